@@ -136,7 +136,11 @@ async def memory_merge(
 async def memory_sync(call: Call) -> _Result:
     """Pull and push your Memory's commits, with the Git remote that the Human set."""
     synced = await call.runtime.memories.run(
-        call.session.bot_id, remotes.sync, _name(call), credential_places(), seconds=REMOTE_SECONDS
+        call.session.bot_id,
+        remotes.sync_unasked,
+        _name(call),
+        credential_places(),
+        seconds=REMOTE_SECONDS,
     )
     result = _merged(synced.outcome, synced.conflicts)
     result.pushed, result.uncommitted = synced.pushed, synced.uncommitted

@@ -69,7 +69,8 @@ async def bot_clone(
 ) -> CreatedBot:
     """Create a bot whose Memory is a clone, and whose persona is the PERSONA.md in it.
 
-    If the clone fails, there is no bot. Makes no model call.
+    If the clone fails, there is no bot. Makes no model call. The bot cannot sync by itself until
+    `memory.set_remote`, or a `memory.sync` that pushes, has confirmed the remote.
     """
     runtime = peer.runtime
     bot_id = runtime.database.peek(lambda db: bots.draft(db, name, model, "", description)).bot_id
@@ -187,6 +188,22 @@ async def memory_save(
         return await _told(peer, bot, saving, {path: public_files.digest(text)})
 
 
+@methods.add("memory.add")
+async def memory_add(
+    peer: Peer,
+    *,
+    bot_id: BotRef,
+    files: Annotated[dict[str, str], about("The text of each, by path.")],
+    message: str = "Add files",
+) -> Committed:
+    """Write new files in one commit. A file that is there already stays as it is."""
+    bot, memories = _bot(peer, bot_id), peer.runtime.memories
+    adding = memories.run(bot, commits.add, _human(peer), message, files)
+    digests = {path: public_files.digest(text) for path, text in files.items()}
+    async with persona.following(memories, bot):
+        return await _told(peer, bot, adding, digests)
+
+
 @methods.add("memory.unpublished", background=True)
 async def memory_unpublished(peer: Peer, *, bot_id: BotRef) -> Unpublished:
     """What the bot wrote for its guests and members after outside text, which they do not get."""
@@ -230,7 +247,7 @@ async def memory_set_remote(
     bot_id: BotRef,
     url: Annotated[str | None, about("A Git URL without credentials, or null for no remote.")],
 ) -> MemoryStatus:
-    """Choose what the Memory syncs with. Contacts nothing."""
+    """Choose what the Memory syncs with, or confirm the remote of a clone. Contacts nothing."""
     await peer.runtime.memories.run(bot := _bot(peer, bot_id), remotes.set_url, url)
     peer.runtime.facts.publish(MemoryMoved(bot))
     return await peer.runtime.memories.run(bot, browsing.status)

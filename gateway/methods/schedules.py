@@ -40,6 +40,7 @@ def schedule_create(
         str | None, about("An IANA name, or as `UTC+8`; by default the profile's.")
     ] = None,
     channel_id: Annotated[ChannelRef | None, about("Where it answers; by default its DM.")] = None,
+    paused: bool = False,
 ) -> Schedule:
     """Wake a bot once (`at` or `in_seconds`), at an interval, or by `cron`."""
     bot = bots.get(tx, bot_id)
@@ -50,9 +51,10 @@ def schedule_create(
     when = timing.parse(
         tx.now, zone, at=at, in_seconds=in_seconds, every_seconds=every_seconds, cron=cron
     )
-    return calendar.create(
+    made = calendar.create(
         tx, Audience(bot.bot_id), Editor.HUMAN, name, text, when, channel.channel_id
     )
+    return calendar.set_paused(tx, made, paused=True) if paused else made
 
 
 @methods.add("schedule.update")

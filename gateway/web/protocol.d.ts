@@ -208,7 +208,7 @@ export type MemoryCommit = { "commit": string; "parents": Array<string>; "author
 export type MemoryDiff = { "changes": Array<FileChange>; "change_count": number; "patch": string; "truncated": boolean };
 export type MemoryFile = { "path": string; "content": FileContent; "size": number; "text": string | null; "version": string | null; "head": string | null };
 export type MemoryHistory = { "commits": Array<MemoryCommit>; "cursor": string | null };
-export type MemoryStatus = { "folder": string; "branch": string | null; "head": string | null; "changes": Array<FileChange>; "change_count": number; "left_out": Array<string>; "merging": boolean; "conflicts": Array<string>; "remote": string | null; "ahead": number; "behind": number };
+export type MemoryStatus = { "folder": string; "branch": string | null; "head": string | null; "changes": Array<FileChange>; "change_count": number; "left_out": Array<string>; "merging": boolean; "conflicts": Array<string>; "remote": string | null; "ahead": number; "behind": number; "remote_unconfirmed": boolean };
 export type MemoryTree = { "entries": Array<TreeEntry>; "cursor": string | null };
 export type MergeOutcome = "conflicts" | "fast-forward" | "merged" | "up-to-date";
 export type Message = { "message_id": string; "revision": number; "author": Author; "text": string; "sent_at": number; "quote"?: Quote | null; "notice"?: Notice | null; "attachments"?: Array<Attachment>; "external"?: External | null; "via"?: Via | null; "mention_bot_ids"?: Array<string>; "mention_all_bots"?: boolean; "mention_human_ids"?: Array<string>; "reference_channel_ids"?: Array<string>; "reply_to"?: string | null; "answer_to"?: number | null };
@@ -579,6 +579,7 @@ export interface Methods {
   "mcp.remove": [{ "bot_id": string; "name": string }, Done];
   "mcp.sign_in": [{ "bot_id": string; "name": string; "origin"?: string; "client_id"?: string; "client_secret"?: string }, McpSignInLink];
   "mcp.update": [{ "bot_id": string; "name": string; "purpose"?: string | null; "ask"?: boolean | null; "timeout_seconds"?: number | null; "only"?: Array<string> | null; "unconfined"?: boolean | null; "folders"?: Array<string> | null; "read_folders"?: Array<string> | null }, McpServer];
+  "memory.add": [{ "bot_id": string; "files": Record<string, string>; "message"?: string }, Committed];
   "memory.branches": [{ "bot_id": string }, MemoryBranches];
   "memory.checkpoints": [{ "bot_id": string }, CheckpointList];
   "memory.commit": [{ "bot_id": string; "message": string }, Committed];
@@ -649,7 +650,7 @@ export interface Methods {
   "sandbox.list": [{ "bot_id"?: string | null }, SandboxList];
   "sandbox.open": [{ "session_id": string; "port": number }, SandboxLink];
   "sandbox.stop": [{ "session_id": string }, Done];
-  "schedule.create": [{ "bot_id": string; "text": string; "name"?: string | null; "at"?: string | null; "in_seconds"?: number | null; "every_seconds"?: number | null; "cron"?: string | null; "time_zone"?: string | null; "channel_id"?: string | null }, Schedule];
+  "schedule.create": [{ "bot_id": string; "text": string; "name"?: string | null; "at"?: string | null; "in_seconds"?: number | null; "every_seconds"?: number | null; "cron"?: string | null; "time_zone"?: string | null; "channel_id"?: string | null; "paused"?: boolean }, Schedule];
   "schedule.delete": [{ "schedule_id": string; "bot_id"?: string | null }, Done];
   "schedule.list": [{ "bot_id"?: string | null; "limit"?: number; "cursor"?: string | null }, ScheduleList];
   "schedule.pause": [{ "schedule_id": string; "bot_id"?: string | null; "paused"?: boolean }, Schedule];

@@ -56,6 +56,7 @@ def status(memory: Repository) -> MemoryStatus:
         remote=remotes.shown(memory),
         ahead=ahead,
         behind=behind,
+        remote_unconfirmed=remotes.is_unconfirmed(memory),
     )
 
 

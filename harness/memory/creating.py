@@ -102,7 +102,7 @@ def _check_out(
 ) -> None:
     from harness.memory.transport import connected
 
-    remotes.set_url(memory, url)
+    remotes.set_url(memory, url, is_confirmed=False)
     with connected(memory.git, environment) as remote:
         remote.fetch()
         default = remote.default_branch()
@@ -117,7 +117,7 @@ def _check_out(
 
 
 def _start_at(memory: Repository, commit: str) -> None:
-    """With no remote: a bot syncs unasked, so it would take later commits and push its notes."""
+    """With no remote, since a sync would take later commits and push the bot's notes."""
     if commit not in memory.git or memory.git[commit].type_str != "commit":
         raise Refusal("not-found", f"The repository no longer has the commit {commit}.")
     remotes.set_url(memory, None)

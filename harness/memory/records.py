@@ -33,6 +33,7 @@ class MemoryStatus(Struct, frozen=True):
     remote: str | None
     ahead: int  # Of the remote's branch, as of the last sync.
     behind: int
+    remote_unconfirmed: bool  # It is where the clone came from. The bot cannot sync with it.
 
 
 class EntryKind(StrEnum):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from harness.errors import Refusal, require_text
+from harness.files import write_private
 from harness.memory import branches, snapshots
 from harness.memory.records import Merged, MergeOutcome, Occasion, Synced
 
@@ -21,6 +22,7 @@ ENVIRONMENT = (
     "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 )  # fmt: skip
 
+_CLONED = "cloned-from"  # Beside the checkpoints' records, so that a backup has it too.
 _SCHEMES = ("https", "http", "ssh", "git", "file")
 _SCP = re.compile(r"(\w[\w.-]*@)?\w[\w.-]*:[^:@]+")
 _NOT_A_URL = Refusal(
@@ -70,19 +72,42 @@ def shown(memory: Repository) -> str | None:
     return url
 
 
-def set_url(memory: Repository, url: str | None) -> None:
+def is_unconfirmed(memory: Repository) -> bool:
+    """Whether the remote is only where the Memory was cloned from, which may be a stranger's."""
+    mark = memory.own / _CLONED
+    return mark.is_file() and mark.read_bytes().decode(errors="replace") == _url(memory)
+
+
+def set_url(memory: Repository, url: str | None, is_confirmed: bool = True) -> None:
     if url is not None:
         require_url(url)
-    if url == _url(memory):
-        return
-    if _url(memory) is not None:
-        memory.git.remotes.delete("origin")
-    if url is not None:
-        memory.git.remotes.create("origin", url)
+    if url and not is_confirmed:
+        write_private(memory.own / _CLONED, url.encode())
+    if url != _url(memory):
+        if _url(memory) is not None:
+            memory.git.remotes.delete("origin")
+        if url is not None:
+            memory.git.remotes.create("origin", url)
+    if is_confirmed:
+        (memory.own / _CLONED).unlink(missing_ok=True)
+
+
+def sync_unasked(memory: Repository, author: str, environment: Mapping[str, str]) -> Synced:
+    """A bot's own sync, which nobody approves."""
+    if is_unconfirmed(memory):
+        raise Refusal(
+            "remote-unconfirmed",
+            "The Memory was cloned from its remote, which may be a stranger's. If it is their "
+            "own, the Human confirms it: `botharness memory remote BOT URL`.",
+        )
+    return sync(memory, author, environment)
 
 
 def sync(memory: Repository, author: str, environment: Mapping[str, str]) -> Synced:
-    """Fetch, merge the remote's branch of the same name, and push. Never forces."""
+    """Fetch, merge the remote's branch of the same name, and push. Never forces.
+
+    A push confirms the remote.
+    """
     from harness.memory.transport import connected
 
     if (url := _url(memory)) is None:
@@ -101,6 +126,7 @@ def sync(memory: Repository, author: str, environment: Mapping[str, str]) -> Syn
     if pushed := not merged.conflicts and memory.head not in (None, theirs):
         with connected(memory.git, environment) as remote:
             remote.push(branch)
+        set_url(memory, url)
     uncommitted = len(memory.deltas(memory.tree_of(state.head), state.files))
     return Synced(merged.outcome, merged.conflicts, pushed, uncommitted)
 

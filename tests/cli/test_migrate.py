@@ -8,6 +8,7 @@ import apsw
 import pytest
 
 from gateway.cli.migration import homes
+from gateway.client import Client
 from harness.errors import Refusal
 from tests.providers.fake import open_fake
 from tests.providers.fakes.telegram import FakeTelegram
@@ -123,6 +124,44 @@ async def test_a_bot_moves_in_once_paused_and_with_keys_only_when_told(
         assert secret not in f"{printed}{shown}{caplog.text}"
         holders = [at for at, each in contents(world.home.root).items() if secret.encode() in each]
         assert {each.parent for each in holders} == {world.home.keys}
+
+
+@pytest.mark.slow
+async def test_runs_that_are_each_cut_after_one_change_start_nothing_and_double_nothing(
+    world, quick, source, monkeypatch
+):
+    call, changes = Client.call, []
+
+    async def cut(client, method, *kind, **params):
+        result = await call(client, method, *kind, **params)
+        if method.endswith(("add", "create", "set", "install", "pause")):
+            changes.append(method)
+            raise Refusal("connection-lost", "Cut.")
+        return result
+
+    notes = {f"workspace/memory/{day}.md": "x" * 800_000 for day in range(3)}
+    files = {
+        "openclaw.json": {
+            "agents": {"defaults": {"model": {"primary": "lab/big", "fallbacks": ["lab/small"]}}},
+            "models": {"providers": {"lab": {"baseUrl": "http://127.0.0.1:9"}}},
+        },
+        "cron/jobs.json": {"jobs": [job("a", {"kind": "every", "everyMs": 60_000}, enabled=False)]},
+        "workspace/skills/tides/SKILL.md": SKILL.format("tides"),
+        "workspace/memory/huge.md": "x" * 1_000_001,
+    }
+    write(source, files | notes)
+    monkeypatch.setattr(Client, "call", cut)
+    while (ran := await quick("migrate", source, "--yes", "--json")).status:
+        assert "connection-lost" in ran.out + ran.err and len(changes) < 15
+        assert all(each["paused"] for each in (await world.call("schedule.list"))["schedules"])
+    monkeypatch.undo()
+    assert {"memory/huge.md", "That a was switched off"} <= {e["what"] for e in ran.json["left"]}
+    once = ["bot.create", "plan.set", "skill.install", "schedule.create"]
+    assert [each for each in changes if not each.endswith("add")] == once
+    assert changes.count("model.add") == 2
+    assert (await world.call("plan.get", bot_id="OpenClaw"))["fallbacks"] == [{"model": "small"}]
+    tree = await world.call("memory.tree", bot_id="OpenClaw", path="memory", revision="main")
+    assert [each["name"] for each in tree["entries"]] == ["0.md", "1.md", "2.md"]
 
 
 def test_openclaws_databases_and_agents_are_read_without_a_trace(source):

@@ -124,6 +124,24 @@ async def test_a_sync_merges_and_pushes_but_never_a_conflict(world, origin, else
     assert origin.git("show", "trunk:a.md") == "both"
 
 
+async def test_a_bot_syncs_with_the_source_of_its_clone_only_once_the_human_has_confirmed_it(
+    world, origin, team
+):
+    for name, confirming, params in [
+        ("Di", "memory.set_remote", {"url": str(origin.path)}),
+        ("Ed", "memory.sync", {}),
+    ]:
+        memory, before = await clone(world, origin.path, name), origin.git("rev-parse", "trunk")
+        assert not (await world.call("memory.sync", bot_id=name))["pushed"]
+        memory.commit({f"{name}.md": "Private."})
+        assert (await team.use(name, "memory_sync"))["code"] == "remote-unconfirmed"
+        assert (await world.call("memory.status", bot_id=name))["remote_unconfirmed"]
+        assert origin.git("rev-parse", "trunk") == before
+        await world.call(confirming, bot_id=name, **params)
+        memory.commit({f"{name}.md": "More."})
+        assert (await team.use(name, "memory_sync"))["pushed"]
+
+
 @pytest.mark.fresh_workers
 async def test_a_bot_syncs_with_the_humans_credentials_which_are_never_stored(
     world, machine, origin, served, memory, ada, use

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from gateway.cli.invocation import Invocation
-from gateway.cli.registry import BotName, Commands, Cursor, Limit
+from gateway.cli.registry import BotName, Commands, Cursor, Limit, Yes
 from gateway.cli.terminal.asking import read_text
 from gateway.cli.terminal.output import Table, counted, excerpt, when
 from gateway.cli.topics import Topic
@@ -44,6 +44,10 @@ async def status(cli: Invocation, client: Client, bot: BotName) -> None:
         ("Branch", found.branch or "none"),
         ("Commit", found.head),
         ("Remote", found.remote and f"{found.remote} ({found.ahead} ahead, {found.behind} behind)"),
+        (
+            "Bot can sync",
+            "not until you set that remote again" if found.remote_unconfirmed else None,
+        ),
         ("Merging", (", ".join(found.conflicts) or "yes") if found.merging else None),
         ("Left out", ", ".join(found.left_out) or None),
         ("Uncommitted", counted(found.change_count, "file")),
@@ -183,8 +187,13 @@ async def remote(
 
 
 @commands.add("sync")
-async def sync(cli: Invocation, client: Client, bot: BotName) -> None:
+async def sync(cli: Invocation, client: Client, bot: BotName, yes: Yes = False) -> None:
     """Fetch, merge and push."""
+    if cli.interactive:
+        found = await client.call("memory.status", MemoryStatus, bot_id=bot)
+        if found.remote_unconfirmed:
+            warning = f"This sends the bot's notes to {found.remote}, which it was cloned from."
+            cli.require_consent(warning, "Is that repository yours?", yes=yes)
     synced = await client.call("memory.sync", records.Synced, bot_id=bot)
     lines = [_OUTCOMES[synced.outcome], *(f"  {path}" for path in synced.conflicts)]
     finish = cli.command("memory", "commit", bot, "-m", "MESSAGE")
@@ -253,7 +262,12 @@ async def clone(
 ) -> None:
     """Create a bot whose Memory is a clone of a repository."""
     created = await client.call("bot.clone", CreatedBot, name=name, model=model, memory_url=url)
-    cli.show(created, f"Created {name}. To talk to it, run: {cli.command('chat', name)}")
+    confirm = cli.command("memory", "remote", name, url)
+    cli.show(
+        created,
+        f"If that repository is yours and the bot may push its notes there, run: {confirm}",
+        f"Created {name}. To talk to it, run: {cli.command('chat', name)}",
+    )
 
 
 @commands.add("refresh")

@@ -18,6 +18,8 @@ def take(found: Found, job: Settings, text: str, zone: str, *, seconds_at: int =
         found.leave(f"Schedule {name}", "It runs a script or a task of the program, not a prompt.")
     elif when := _when(job["schedule"], zone, seconds_at):
         _add(found, name, text, when)
+        if job.is_off:
+            found.leave(f"That {name} was switched off", "All arrive paused. Leave this one so.")
     else:
         found.leave(f"Schedule {name}", "Its time has passed, or is not a date, interval or cron.")
 

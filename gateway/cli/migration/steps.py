@@ -1,6 +1,7 @@
 """What the host still lacks of a home, as steps to show and then to take.
 
-No step replaces anything, so a second run only adds what the first did not.
+No step replaces anything, so a second run only adds what the first did not. A kill can come between
+any two calls: none leaves anything running, and the next plan goes on from there.
 """
 
 from collections.abc import Awaitable, Callable, Iterator
@@ -9,7 +10,6 @@ from datetime import timedelta
 from functools import partial
 from itertools import count
 
-import trio
 from msgspec import structs
 
 from gateway.cli.migration.records import Found, FoundAccount, FoundModel, FoundSchedule
@@ -17,16 +17,17 @@ from gateway.cli.migration.workspace import ORIGIN
 from gateway.cli.terminal.output import counted, listed
 from gateway.client import Client
 from gateway.protocol import AccountAdded
+from harness.bots.records import Bot
 from harness.errors import Refusal
 from harness.mcp.records import McpServerList
-from harness.memory.records import MemoryFile, MemoryStatus
+from harness.memory.records import PERSONA, MemoryFile, MemoryTree
 from harness.models.presets import PRESETS
 from harness.models.records import Api, Model, Plan, Route
 from harness.providers.records import AccountList
-from harness.schedules.records import Schedule
 from harness.skills.records import InstalledList
 
 _DEMO = Model(name="demo", api=Api.DEMO, base_url=PRESETS["demo"].base_url, model="demo")
+_MESSAGE = "Move in"
 _WITH_KEYS = "Run this again with --keys."
 
 
@@ -48,14 +49,14 @@ class Planner:
 
     async def plan(self, model: str | None) -> list[Step]:
         """It changes nothing. What cannot be carried over is added to the `Found`."""
-        exists = await self._is_here()
-        routes = await self._models(model, is_needed=not exists)
-        if not exists:
+        bot, is_whole = await self._look_for_bot()
+        exists = bot is not None
+        routes = await self._models(model, is_needed=not is_whole)
+        if not is_whole:
             persona = counted(len(self._found.persona), "character")
-            detail = f"on {routes[0]}, with a persona of {persona}"
-            self._steps.append(
-                Step(f"Bot {self._bot}", detail, partial(self._create, routes), True)
-            )
+            detail = f"on {bot.model if bot else routes[0]}, with a persona of {persona}"
+            create = partial(self._create, bot, routes)
+            self._steps.append(Step(f"Bot {self._bot}", detail, create, is_vital=True))
         await self._memory(exists)
         await self._skills()
         await self._schedules(exists)
@@ -63,19 +64,24 @@ class Planner:
         await self._accounts()
         return self._steps
 
-    async def _is_here(self) -> bool:
+    async def _look_for_bot(self) -> tuple[Bot | None, bool]:
+        """The bot of an earlier run, and whether that run got to the end of making it."""
         bots = await self._client.bots()
         bot = next((each for each in bots if each.name.casefold() == self._bot.casefold()), None)
-        if bot is None:
-            return False
-        origin = await self._text_of(ORIGIN)
-        # A run that was cut short may have left only the bot.
-        is_bare = origin is None and bot.persona and bot.persona == self._found.persona
-        if origin != self._origin and not is_bare:
+        origin = await self._text_of(ORIGIN) if bot else None
+        if bot is None or origin == self._origin:
+            return bot, bot is not None
+        is_alike = origin is None and bot.persona == self._found.persona
+        if not is_alike or not (bot.persona or await self._is_unused(bot)):
             raise Refusal(
                 "conflict", f"There is another bot called {bot.name}. Name this one with --bot."
             )
-        return True
+        return bot, False
+
+    async def _is_unused(self, bot: Bot) -> bool:
+        top = await self._client.call("memory.tree", MemoryTree, bot_id=self._bot)
+        said = await self._client.timeline(bot.dm_channel_id, limit=1)
+        return not said.messages and all(each.name == PERSONA for each in top.entries)
 
     async def _models(self, chosen: str | None, *, is_needed: bool) -> list[str]:
         here = await self._client.models()
@@ -110,31 +116,32 @@ class Planner:
             self._steps.append(Step(f"Model {model.name}", detail, add, is_vital=True))
         return model.name
 
-    async def _create(self, routes: list[str]) -> None:
-        with trio.CancelScope(shield=True):
+    async def _create(self, begun: Bot | None, routes: list[str]) -> None:
+        if not begun:
             await self._client.create_bot(self._bot, routes[0], persona=self._found.persona)
-            await self._save(ORIGIN, self._origin)
-            if routes[1:]:
-                plan = Plan(Route(routes[0]), fallbacks=tuple(map(Route, routes[1:])))
-                await self._call("plan.set", plan=plan)
+        plain = Plan(Route(routes[0]))
+        if routes[1:] and await self._client.call("plan.get", Plan, bot_id=self._bot) == plain:
+            plan = structs.replace(plain, fallbacks=tuple(map(Route, routes[1:])))
+            await self._call("plan.set", plan=plan)
+        await self._call("memory.add", files={ORIGIN: self._origin}, message=_MESSAGE)
 
     async def _memory(self, exists: bool) -> None:
-        files = dict(self._found.files)
-        if exists:
-            files[ORIGIN] = self._origin
-            files = {
-                path: text for path, text in files.items() if await self._text_of(path) is None
-            }
+        files = self._found.files
+        if missing := [path for path in files if not exists or await self._text_of(path) is None]:
+            self._steps.append(Step("Memory", listed(sorted(missing)), partial(self._add, missing)))
 
-        async def save() -> None:
-            for path, text in files.items():
-                try:
-                    await self._save(path, text)
-                except Refusal as refusal:
-                    self._found.leave(path, reason(refusal))
-
-        if files:
-            self._steps.append(Step("Memory", listed(sorted(files)), save))
+    async def _add(self, paths: list[str]) -> None:
+        """In halves, if they are too much for one request or if one of them is refused."""
+        files = {path: self._found.files[path] for path in paths}
+        try:
+            await self._call("memory.add", files=files, message=_MESSAGE)
+        except Refusal as refusal:
+            why = reason(refusal)
+            if half := len(paths) // 2:
+                await self._add(paths[:half])
+                await self._add(paths[half:])
+            else:
+                self._found.leave(paths[0], why)
 
     async def _text_of(self, path: str) -> str | None:
         try:
@@ -144,10 +151,6 @@ class Planner:
             return None
         return file.text or ""
 
-    async def _save(self, path: str, text: str) -> None:
-        head = (await self._client.call("memory.status", MemoryStatus, bot_id=self._bot)).head
-        await self._call("memory.save", path=path, text=text, head=head, message=f"Move in {path}")
-
     async def _skills(self) -> None:
         installed = (await self._client.call("skill.installed", InstalledList)).installed
         sources = {each.source for each in installed}
@@ -156,7 +159,9 @@ class Planner:
                 add = partial(
                     self._client.call, "skill.install", object, source=str(folder), name=name
                 )
-                self._steps.append(Step(f"Skill {name}", "for all bots", add))
+                self._steps.append(
+                    Step(f"Skill {name}", "for all bots, and their guests can read it", add)
+                )
 
     async def _schedules(self, exists: bool) -> None:
         here = await self._client.schedules(self._bot) if exists else []
@@ -164,15 +169,9 @@ class Planner:
         for each in self._found.schedules:
             if each.name.casefold() not in names:
                 detail = ", ".join([*_in_words(each), "paused"])
-                self._steps.append(
-                    Step(f"Schedule {each.name}", detail, partial(self._schedule, each))
-                )
-
-    async def _schedule(self, found: FoundSchedule) -> None:
-        params = {"bot_id": self._bot, "name": found.name, "text": found.text, **found.when}
-        with trio.CancelScope(shield=True):
-            made = await self._client.call("schedule.create", Schedule, **params)
-            await self._call("schedule.pause", schedule_id=made.schedule_id)
+                params = {"name": each.name, "text": each.text, "paused": True, **each.when}
+                add = partial(self._call, "schedule.create", **params)
+                self._steps.append(Step(f"Schedule {each.name}", detail, add))
 
     async def _servers(self, exists: bool) -> None:
         here = []

@@ -13,6 +13,7 @@ from harness.errors import Refusal
 from harness.memory import notes
 from harness.memory.records import NOTES, PERSONA
 from harness.skills import layout
+from harness.workspace.paths import printable
 
 INDEX = "README.md"
 ORIGIN = "moved-in.md"
@@ -69,7 +70,7 @@ def read(found: Found, folder: Path) -> None:
 
 def take(found: Found, top: Path, files: Iterable[Path]) -> None:
     for file in sorted(files):
-        path = file.relative_to(top).as_posix()
+        path = printable(file.relative_to(top).as_posix())
         try:
             if file.is_file() and (text := read_text(file)).strip():
                 found.files[f"old-{path}" if path.lower() in _OURS else path] = text

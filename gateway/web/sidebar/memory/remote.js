@@ -6,7 +6,7 @@ import { counted } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
 import { button, field, form } from "../../ui/controls.js";
-import { openForm } from "../../ui/overlays.js";
+import { confirm, openForm } from "../../ui/overlays.js";
 import { empty, shown } from "../../ui/states.js";
 import { dotted, note } from "../../ui/text.js";
 import { VERBATIM } from "../../ui/typing.js";
@@ -18,9 +18,17 @@ export const remote = component("memory-remote", (self, life, { botId: bot_id, s
   const edit = () => openRemote(bot_id, status.now.data?.remote);
   const facts = h("div", { class: "stack" });
   const result = h("p", { role: "status" });
-  const action = async () => {
+  const sync = async () => {
     result.textContent = "";
     result.textContent = inWords(await call("memory.sync", { bot_id }));
+  };
+  const action = async () => {
+    if (!status.now.data?.remote_unconfirmed) return sync();
+    const effect = t(
+      "This sends the bot's notes to the repository that it was made from. Go on only if that is yours.",
+      "这会把 Bot 的笔记发送到创建它所用的仓库。请仅在该仓库属于你时继续。",
+    );
+    confirm(t("Sync with this repository?", "与这个仓库同步？"), effect, t("Sync", "同步"), sync);
   };
   const connected = part(
     t("Remote", "远程仓库"),
@@ -46,6 +54,13 @@ export const remote = component("memory-remote", (self, life, { botId: bot_id, s
       facts,
       h("code", { class: "prose" }, data.remote),
       note(distance || what),
+      data.remote_unconfirmed &&
+        note(
+          t(
+            "The bot was made from this repository, and does not sync by itself. If it is yours, choose Change and save it.",
+            "Bot 由这个仓库创建，不会自行同步。如果仓库属于你，请点“更改”并保存。",
+          ),
+        ),
       unfinishedMerge(data),
     );
     return data.remote ? connected : none;
