@@ -75,7 +75,10 @@ class SessionSandbox:
                 async with self._open_box() as box, trio.open_nursery() as nursery:
                     self._running = box, nursery
                     self._changed.fire()
-                    await context.rest()
+                    try:
+                        await context.rest()
+                    finally:
+                        self._scope.cancel()  # It takes no command while its box is closing.
         except (Refusal, OSError) as failure:
             self._failure = failure
         finally:

@@ -52,6 +52,8 @@ class Bots:
         self._session = session
         if session.role == "orchestrator":
             return self._orchestrate(request)
+        if self._sim.far.hosts(session) and self._rng.random() < 0.7:
+            return self._sim.far.work(session, self._mark())
         if self._rng.random() < 0.5:
             return self._conclude(request)
         subtask = call(self._rng.choice(["bot_subagent", "bot_subagent_fork"]), task="Help.")
@@ -120,7 +122,7 @@ class Bots:
     def _assign(self, request):
         key = self._rng.choice([None, None, "audit"])
         work = {"purpose": self._mark("c"), "instructions": self._note(request)}
-        return call("create_assignment", continuity_key=key, **work)
+        return call("create_assignment", continuity_key=key, **work, **self._sim.far.terms())
 
     def _launch(self, request):
         risky, seconds = self._rng.random() < 0.5, self._rng.choice([0, 0.1, 5, 50, 150])

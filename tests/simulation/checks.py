@@ -192,7 +192,9 @@ def capacity_is_kept(sim, db):
     """One that has asked for an approval holds no slot, and may go on past the limit."""
     running = db.column(
         """SELECT audience_id FROM assignments WHERE activity IN ('running', 'stopping')
-           AND assignment_id NOT IN (SELECT root_id FROM approvals)"""
+           AND assignment_id NOT IN (SELECT root_id FROM approvals)
+           AND assignment_id NOT IN (SELECT session_id FROM assignment_access
+                                     WHERE machine_id IS NOT NULL)"""
     )
     limit, theirs = sim.human.limit, len(running) - running.count("home")
     sim.require(len(running) <= limit, "capacity", f"{len(running)} Assignments run at once")

@@ -20,6 +20,7 @@ from tests.simulation.canaries import Canaries
 from tests.simulation.chat import Chat
 from tests.simulation.client import Client
 from tests.simulation.determinism import seeded, wall_time
+from tests.simulation.far import Far
 from tests.simulation.faults import Faults
 from tests.simulation.human import Human
 from tests.simulation.machine import Machine
@@ -61,7 +62,12 @@ def simulate(seed, *, focus=(), keep=None):
         folder /= "x" * (_PATH_CHARACTERS - len(str(folder)))
         (folder / "profile").mkdir(parents=True)
         sim = Simulation(seed, folder, focus)
-        with sim.machine.installed(), sim.model.installed(), sim.chat.installed():
+        with (
+            sim.machine.installed(),
+            sim.model.installed(),
+            sim.chat.installed(),
+            sim.far.installed(),
+        ):
             trio.run(sim.run, clock=trio.testing.MockClock(autojump_threshold=0))
         if keep:
             shutil.copytree(folder / "profile", keep)
@@ -92,6 +98,7 @@ class Simulation:
         self.chat = Chat(self)
         self.model = Model(self)
         self.outside = Outside(self)
+        self.far = Far(self)
         self.bridging = Bridging(self)
         self.human = Human(self)
 
@@ -156,6 +163,7 @@ class Simulation:
             async with trio.open_nursery() as self.nursery:
                 self.nursery.start_soon(self.machine.run)
                 await self.human.move_in()
+                await self.far.move_in()
                 self.nursery.start_soon(self._watch_for_lost_wakes)
                 await self._storm()
                 await self._settle()
@@ -200,6 +208,7 @@ class Simulation:
         checks.secrets_stay_out(self)
         self.audit()
         self.machine.peek(self.phone.leaves_no_half_answer)
+        self.machine.peek(self.far.results_are_true)
         for check in (
             checks.nothing_is_doubled,
             checks.logs_are_sound,
@@ -246,6 +255,7 @@ class Simulation:
         # Nobody can resume a deleted bot, so one that was parked stays so.
         awake = [name for name in awake if self.human.bots["Cy"] not in name]
         self.require(not awake, "idle", f"{awake} are still active")
+        self.far.require_no_worker()
         rows = self.machine.rows("SELECT * FROM source_events, admissions USING (source_event_id)")
         for row in rows or ():
             self.note("admission", *row[:5], *row[7:], counted=False)

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from unittest.mock import AsyncMock, patch
 
+import trio
 from msgspec.structs import replace
 
-from actors.agent import refused_parts, results
+from actors.agent import commands, refused_parts, results
 from actors.agent.jobs import Jobs
 from actors.agent.steps import Steps
 from actors.host import workforce
+from actors.machines.connection import Connection
 from actors.providers import growing
 from actors.providers.sender import OutboxSender
 from actors.store.database import Database
@@ -43,7 +45,7 @@ from harness.schedules import calendar
 from harness.sessions import log
 from harness.store.writer import Writer
 from harness.usage import ledger
-from tests.simulation import disk, phone
+from tests.simulation import disk, far, phone
 from tests.simulation.chat import Chat
 
 
@@ -488,6 +490,22 @@ def anybody_can_click():
 @breaks("whole", focus=("from_phone", "platform_message", "provider", "refusal", *_UNTROUBLED))
 def half_answer_stays():
     return patch.object(growing, "if_possible", AsyncMock())
+
+
+@breaks("once", "in-doubt", focus=(*_UNTROUBLED, *far.FOCUS))
+def lost_command_is_run_again():
+    async def run(real, runtime, session, command, *more, **named):
+        with suppress(Refusal):
+            return await real(runtime, session, command, *more, **named)
+        command.scope = trio.CancelScope()
+        return await real(runtime, session, command, *more, **named)
+
+    return _around(commands, "run_confined", run)
+
+
+@breaks("in-doubt", focus=(*_UNTROUBLED, *far.FOCUS))
+def lost_call_counts_as_undone():
+    return _around(Connection, "lost", lambda real, lost, in_doubt: real(lost, in_doubt=False))
 
 
 @breaks("idle", focus=("group_message",))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulation import phone
+from tests.simulation import far, phone
 from tests.simulation.run import simulate
 
 SEEDS = range(16)
@@ -47,6 +47,17 @@ def test_they_hold_for_the_human_in_a_chat_app():
     unmet = {"linked", "click", "answer grew whole", "growing message deleted", "approval denied"}
     for seed in range(30):
         result = simulate(seed, focus=(*phone.FOCUS, "provider"))
+        assert not result.broken, result
+        if not (unmet := unmet - set(+result.counts)):
+            return
+    pytest.fail(f"{unmet} never happened")
+
+
+def test_they_hold_on_a_machine_whose_workers_are_lost():
+    unmet = {f"worker fault: {each}" for each in ("lost connection", "dead worker", "silence")}
+    unmet |= {f"on the Machine: {each}" for each in ("done", "outcome-unknown")}
+    for seed in range(30):
+        result = simulate(seed, focus=far.FOCUS)
         assert not result.broken, result
         if not (unmet := unmet - set(+result.counts)):
             return
