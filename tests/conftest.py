@@ -10,7 +10,7 @@ import trio.testing
 from hypothesis import settings
 
 from actors.kernel.reply import ActorGone
-from actors.processes import clean_environment, patrol, reaper, workers
+from actors.processes import clean_environment, forker, patrol, reaper, workers
 from harness.store.faults import DatabaseUnavailable
 from tests.kit.forking import forked_worker
 from tests.kit.team import Team
@@ -56,7 +56,9 @@ _started = []  # The programs that the present test has started, but for the hos
 
 
 def _note_start(event, arguments):
-    if event == "subprocess.Popen" and reaper.__file__ not in str(arguments[1]):
+    if event == "subprocess.Popen" and not any(
+        each.__file__ in str(arguments[1]) for each in (reaper, forker)
+    ):
         _started.append(arguments[1])
 
 

@@ -1,6 +1,6 @@
 """The host's child processes. None outlives the block that started it, or the host.
 
-`reaper.py` and `worker.py` are programs: they are run by their paths, and the host imports neither.
+`reaper.py`, `forker.py`, `keeper.py` and `worker.py` are programs, which are run by their paths.
 """
 
 from actors.processes.children import open_child

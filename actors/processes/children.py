@@ -6,15 +6,16 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import TypeVarTuple
+from typing import NamedTuple, Protocol, TypeVar, TypeVarTuple
 
 import trio
 
 from actors.processes.environment import clean_environment
+from actors.processes.piped import Process
 from harness.home import Home
 from harness.sandbox.limits import Limits
 from harness.sandbox.records import Limit
@@ -23,6 +24,30 @@ Arguments = TypeVarTuple("Arguments")
 
 _REAPER = str(Path(__file__).with_name("reaper.py"))
 _REPORT_BYTES = 12
+
+
+class Order(NamedTuple):
+    """What a reaper is started with."""
+
+    words: list[str]
+    environment: dict[str, str]
+    descriptors: list[int]  # It has them under the same numbers.
+    lifeline: socket.socket  # The host's end.
+
+
+class Reaper(Process, Protocol):
+    """The part of `trio.Process` that one which is not the host's child has too."""
+
+    @property
+    def stdin(self) -> trio.abc.SendStream | None: ...
+
+    @property
+    def stdout(self) -> trio.abc.ReceiveStream | None: ...
+
+    def send_signal(self, sig: signal.Signals) -> None: ...
+
+
+R = TypeVar("R", bound=Reaper)
 
 
 class Limiter:
@@ -68,23 +93,47 @@ async def open_child(
     `cleanup` is a worker's request. The reaper has it carried out after killing a program that had
     not ended, so it needs no living host.
     """
+
+    async def spawn(order: Order) -> trio.Process:
+        return await trio.lowlevel.open_process(
+            [sys.executable, "-I", "-S", _REAPER, *order.words],
+            cwd=cwd,
+            env=order.environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            pass_fds=order.descriptors,
+            start_new_session=True,
+        )
+
     environment = clean_environment() if env is None else env
+    async with under_reaper(spawn, home, argv, environment, pass_fds, cleanup, limiter) as process:
+        yield process
+
+
+@asynccontextmanager
+async def under_reaper(
+    spawn: Callable[[Order], Awaitable[R]],
+    home: Home,
+    argv: Sequence[str],
+    environment: Mapping[str, str],
+    pass_fds: Sequence[int],
+    cleanup: bytes | None,
+    limiter: Limiter | None,
+) -> AsyncIterator[R]:
+    """`open_child`, however the reaper comes to be."""
     lifeline, theirs = socket.socketpair()
     with lifeline:
         with theirs, ExitStack() as files:
             kept = [theirs.fileno(), _written(files, cleanup) if cleanup else -1]
-            reaper = [sys.executable, "-I", "-S", _REAPER, str(home.root)]
             limits = limiter.limits.words(limiter.ram_disks, limiter.given_bytes) if limiter else []
-            process = await trio.lowlevel.open_process(
-                [*reaper, *map(str, kept), *limits, "--", *argv],
-                cwd=cwd,
-                env={**(limiter.limits.variables if limiter else {}), **environment},
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                pass_fds=[each for each in (*kept, *pass_fds) if each != -1],
-                start_new_session=True,
+            order = Order(
+                [str(home.root), *map(str, kept), *limits, "--", *argv],
+                {**(limiter.limits.variables if limiter else {}), **environment},
+                [each for each in (*kept, *pass_fds) if each != -1],
+                lifeline,
             )
+            process = await spawn(order)
         program = None
         try:
             program = await _started(lifeline, argv[0])
@@ -114,7 +163,7 @@ async def _started(lifeline: socket.socket, name: str) -> int:
     return program
 
 
-async def _await_end(reaper: trio.Process, program: int | None) -> None:
+async def _await_end(reaper: Reaper, program: int | None) -> None:
     reaper.send_signal(signal.SIGCONT)  # A stopped reaper would be waited for forever.
     if await reaper.wait() < 0 and program:
         # Someone killed the reaper itself, so the program's process group is all that is known.

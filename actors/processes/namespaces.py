@@ -12,7 +12,8 @@ from pathlib import Path
 
 import trio
 
-from actors.processes.children import open_child
+from actors.processes.children import Order, open_child
+from actors.processes.forking import ForkedReaper, Forker, open_forker
 from actors.processes.keeper import NAMESPACES
 from actors.processes.reaper import ENTER
 from harness.errors import Refusal
@@ -25,8 +26,11 @@ _ENDED = "The sandbox has ended, so nothing was run. Try again."
 
 
 class Namespaces:
-    def __init__(self, home: Home, control: socket.socket, descriptors: list[int]) -> None:
+    def __init__(
+        self, home: Home, control: socket.socket, descriptors: list[int], forker: Forker
+    ) -> None:
         self.is_alive = True
+        self._forker = forker
         self._store = str(home.sandbox)
         self._control = control
         self._descriptors = dict(zip(NAMESPACES, descriptors, strict=True))
@@ -59,6 +63,13 @@ class Namespaces:
         joined = [fd for name, fd in self._descriptors.items() if name != "net" or not network]
         passed = [report, *joined]
         return [ENTER, *map(str, passed), "--"], passed
+
+    async def fork_reaper(self, order: Order, *, output: int) -> ForkedReaper:
+        try:
+            return self._forker.fork(order, output)
+        except OSError:
+            self.is_alive = False  # The forker may hold half an order.
+            raise Refusal("sandbox-failed", _ENDED) from None
 
     async def new_socket(self, family: int) -> trio.socket.SocketType:
         """One on the sandbox's own network. Raises `OSError` if it has none of that family."""
@@ -97,13 +108,16 @@ async def open_namespaces(
     options = bubblewrap.keeper_options(str(home.sandbox), lasting.DISKS, ram_disk_mb)
     argv = [program, *options, *_KEEPER, str(theirs.fileno())]
     with control, theirs:
-        async with open_child(home, argv, env={}, stderr=complaints, pass_fds=[theirs.fileno()]):
+        async with (
+            open_forker() as forker,
+            open_child(home, argv, env={}, stderr=complaints, pass_fds=[theirs.fileno()]),
+        ):
             theirs.close()
             greeting, descriptors = await _receive(control)
             if not greeting:
                 raise Refusal("sandbox-failed", "The sandbox did not start, so nothing was run.")
             try:
-                yield Namespaces(home, control, descriptors)
+                yield Namespaces(home, control, descriptors, forker)
             finally:
                 for each in descriptors:
                     os.close(each)

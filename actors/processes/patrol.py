@@ -6,6 +6,7 @@ the folders are not walked again for each command.
 
 import itertools
 import pickle
+import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -21,7 +22,7 @@ from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
-from actors.processes.children import open_child
+from actors.processes.children import Reaper, open_child
 from actors.processes.workers import IDLE_SECONDS
 from harness.access.records import RootKind
 from harness.errors import Refusal
@@ -54,13 +55,13 @@ class Watched:
         self._notes = notes
         self._repaired: set[str] = set()
         self._repairs = 0
-        self._process: trio.Process | None = None
+        self._process: Reaper | None = None
         self._ended_for: str | None = None
 
-    def started(self, process: trio.Process) -> None:
+    def started(self, process: Reaper) -> None:
         self._process = process
         if self._ended_for:
-            process.terminate()
+            process.send_signal(signal.SIGTERM)
 
     def repaired(self, paths: list[str]) -> None:
         if not self._ended_for:
@@ -71,11 +72,11 @@ class Watched:
         self._repaired.update(paths)
 
     def end(self, why: str) -> None:
-        if not self._ended_for and not (self._process and self._process.poll() is not None):
+        if not self._ended_for and not (self._process and self._process.returncode is not None):
             self._ended_for = why
             self._notes.append(why)
             if self._process:
-                self._process.terminate()
+                self._process.send_signal(signal.SIGTERM)
 
 
 class _Patrol:

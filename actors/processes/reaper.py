@@ -4,11 +4,12 @@
 
 LIFELINE is a socket whose other end only the host holds, so the system closes it however the host
 ends. The reaper writes 12 bytes to it: the program's pid, or a negated errno if it did not start.
-If it kills the program for passing a LIMIT, the name of that follows.
+If it kills the program for passing a LIMIT, the name of that follows. A byte that it reads there
+counts as the signal of that number.
 WILL is a descriptor of input for `worker.py`, which runs if the program is cut short, or else -1.
 If PROGRAM is `ENTER`, its arguments are for `entering.py`, which saves starting an interpreter.
 
-This starts once for each child, so it imports as little as it can.
+This starts once for each child, unless `forker.py` forks it, so it imports as little as it can.
 """
 
 import ctypes
@@ -20,6 +21,8 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from harness.sandbox.watching import Watch
 
 ENTER = "<enter>"
@@ -30,7 +33,23 @@ _NICENESS = 10
 _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
-def main(profile: str, lifeline: int, cleanup: int, limits: list[str], argv: list[str]) -> int:
+def run(words: list[str], tell: "Callable[[int, bool], None] | None" = None) -> None:
+    """Never returns. `tell` gets the exit status, and whether no will is left to carry out."""
+    end, cleanup = words.index("--"), int(words[2])
+    ended = _reap(words[0], int(words[1]), cleanup, words[3:end], words[end + 1 :])
+    status = 128 + signal.SIGKILL if ended is None else ended
+    is_over = ended is not None or cleanup == -1
+    if tell:
+        tell(status, is_over)
+    if not is_over:
+        os.dup2(cleanup, 0)
+        os.execv(sys.executable, [sys.executable, "-I", __file__.rpartition("/")[0] + "/worker.py"])
+    os._exit(status)
+
+
+def _reap(
+    profile: str, lifeline: int, cleanup: int, limits: list[str], argv: list[str]
+) -> int | None:
     for descriptor in {lifeline, cleanup} - {-1}:
         os.set_inheritable(descriptor, False)
     # Orphans become the reaper's children, so neither `setsid` nor a double fork gets away.
@@ -53,10 +72,7 @@ def main(profile: str, lifeline: int, cleanup: int, limits: list[str], argv: lis
         status = None
     finally:
         _kill_all(program)
-    if status is None and cleanup != -1:
-        os.dup2(cleanup, 0)
-        os.execv(sys.executable, [sys.executable, "-I", __file__.rpartition("/")[0] + "/worker.py"])
-    return 128 + signal.SIGKILL if status is None else status
+    return status
 
 
 def _watch(profile: str, limits: list[str]) -> "Watch":
@@ -132,9 +148,12 @@ def _wait(program: int, lifeline: int, signals: int, watch: "Watch | None") -> i
         left = None
         if watch and watch.pause:
             left = max(0, looked_at + watch.pause - time.monotonic()) * 1000
-        if lifeline in (ready := dict(events.poll(left))):
-            return None
-        for number in os.read(signals, 256) if ready else b"":
+        numbers = b""
+        for descriptor, _ in events.poll(left):
+            if not (read := os.read(descriptor, 256)):
+                return None
+            numbers += read
+        for number in numbers:
             if number in _FORWARDED:
                 _kill(program, number)
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -216,6 +235,4 @@ else:
 
 
 if __name__ == "__main__":
-    _end = sys.argv.index("--")
-    _limits, _argv = sys.argv[4:_end], sys.argv[_end + 1 :]
-    os._exit(main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), _limits, _argv))
+    run(sys.argv[1:])

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import TYPE_CHECKING
@@ -14,10 +15,11 @@ import trio
 
 from actors.kernel.actor import Supervisor
 from actors.processes import children
-from actors.processes.children import Limiter, open_child
+from actors.processes.children import Limiter, Reaper, open_child, under_reaper
 from actors.processes.output import Output
 from actors.processes.patrol import Patrols
 from actors.processes.workers import Workers
+from harness.disk import Space
 from harness.errors import Refusal
 from harness.ids import SessionId
 from harness.sandbox import bubblewrap, layout, system
@@ -28,6 +30,7 @@ from harness.sandbox.settling import discard, settle, settle_without_worker
 if TYPE_CHECKING:
     from actors.processes.namespaces import Namespaces
 
+_ROOM_FOR_COPIES = 2000 * bubblewrap.MOST_COPIED_BYTES
 _TRIAL_SECONDS = 10
 _TRIAL_RAM_DISK_MB = 1
 # A descriptor of a mounted folder, if left open, would lead out of the sandbox through `..`.
@@ -80,7 +83,7 @@ class Sandbox:
     @asynccontextmanager
     async def open(
         self, launch: Launch, plan: Confinement, watch: GitFilesBefore, notes: list[str]
-    ) -> AsyncIterator[trio.Process]:
+    ) -> AsyncIterator[Reaper]:
         """Like `open_child`. What became of its changes to Git is added to `notes`."""
         assert self._program is not None
         cleanup = children.request(settle, watch, False)
@@ -124,7 +127,7 @@ class Sandbox:
     @asynccontextmanager
     async def _start(
         self, program: str, plan: Confinement, launch: Launch, cleanup: bytes | None = None
-    ) -> AsyncIterator[trio.Process]:
+    ) -> AsyncIterator[Reaper]:
         ram_disk_mb = _TRIAL_RAM_DISK_MB
         if limiter := launch.limiter:
             ram_disk_mb, limiter.ram_disks = limiter.limits.ram_disk_mb, bubblewrap.ram_disks(plan)
@@ -137,20 +140,33 @@ class Sandbox:
                 entrance, entered = within.entrance(report, network=plan.network)
                 plan = within.sharing(plan)
                 running.push_async_callback(within.sweep)
-            told = bubblewrap.options(plan, ram_disk_mb, launch.variables, joins=bool(entrance))
+            # A server would keep old copies. Near the reserve, no file can be as large as one.
+            copies = bool(entrance) and Space(self._workers.home.root).spare > _ROOM_FOR_COPIES
+            told = bubblewrap.options(
+                plan, ram_disk_mb, launch.variables, joins=bool(entrance), copies=copies
+            )
             with told as (options, descriptors):
-                child = open_child(
-                    self._workers.home,
-                    [*entrance, program, *options, *launch.argv],
-                    env=plan.environment,
-                    stdin=launch.stdin,
-                    stdout=launch.output,
-                    stderr=launch.output,
-                    pass_fds=[*entered, *descriptors],
-                    cleanup=cleanup,
-                    limiter=limiter,
-                )
-                process = await running.enter_async_context(child)
+                home, argv = self._workers.home, [*entrance, program, *options, *launch.argv]
+                child: AbstractAsyncContextManager[Reaper]
+                if launch.within:
+                    fork = partial(within.fork_reaper, output=launch.output)
+                    passed = [*entered, *descriptors]
+                    child = under_reaper(
+                        fork, home, argv, plan.environment, passed, cleanup, limiter
+                    )
+                else:
+                    child = open_child(
+                        home,
+                        argv,
+                        env=plan.environment,
+                        stdin=launch.stdin,
+                        stdout=launch.output,
+                        stderr=launch.output,
+                        pass_fds=descriptors,
+                        cleanup=cleanup,
+                        limiter=limiter,
+                    )
+                process: Reaper = await running.enter_async_context(child)
             yield process
 
     async def _find(self) -> str | None:

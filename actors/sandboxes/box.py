@@ -12,6 +12,7 @@ from typing import NamedTuple, Protocol
 import trio
 
 from actors.kernel.pulse import Pulse
+from actors.processes.children import Reaper
 from actors.processes.namespaces import Namespaces
 from actors.processes.sandbox import Launch, Sandbox
 from actors.processes.workers import Workers
@@ -54,7 +55,7 @@ class Box(Protocol):
 
 
 class Started(NamedTuple):
-    process: trio.Process
+    process: Reaper
     settle: Callable[[], Awaitable[list[str]]] | None = None  # Takes over its changes to Git.
 
 
@@ -118,7 +119,10 @@ class LocalBox(ABC):
             trio.lowlevel.FdStream(reports) as reading,
             trio.lowlevel.FdStream(report) as writing,
             run.output.collecting() as output,
-            self._start(run, [shell, "-c", _RUN_TEXT, shell], output, report) as (process, settle),
+            self._start(run, ["/bin/sh", "-c", _RUN_TEXT, shell], output, report) as (
+                process,
+                settle,
+            ),
         ):
             writing.close()
             command.on_started()

@@ -1,18 +1,20 @@
 """A Confinement in bubblewrap's words, and what to do when bubblewrap does not work."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from harness.errors import Refusal
 from harness.sandbox import seccomp
-from harness.sandbox.places import open_exact
+from harness.sandbox.places import above, open_exact
 from harness.sandbox.records import Confinement, Mount, Show
 from harness.workspace import bounds
 from harness.workspace.paths import printable
 
 INSTALL = "Install the package `bubblewrap`, for example with `sudo apt install bubblewrap`."
+MOST_COPIED_BYTES = 2**17
 
 _SHARED_MEMORY = "/dev/shm"
 _ISOLATION = (
@@ -37,7 +39,7 @@ _ALLOW_NAMESPACES = (
 
 @contextmanager
 def options(
-    plan: Confinement, ram_disk_mb: int, variables: Mapping[str, str], *, joins: bool
+    plan: Confinement, ram_disk_mb: int, variables: Mapping[str, str], *, joins: bool, copies: bool
 ) -> Iterator[tuple[list[str], list[int]]]:
     """bubblewrap's options, and the descriptors that they name, which are open in the block.
 
@@ -45,6 +47,9 @@ def options(
     `variables` are set only inside, so that none can change what bubblewrap itself loads.
     If it `joins` a keeper, it has that one's processes and network. No option is on the command
     line, which others can read.
+
+    bubblewrap reads the table of all mounts after each one, which is most of its time. With
+    `copies`, small files that lie in no other mount are copied into the read-only root instead.
     """
     words, descriptors = [*_ISOLATION], []
     if not joins:
@@ -56,13 +61,22 @@ def options(
             descriptors.append(descriptor)
             return str(descriptor)
 
+        places = {each.path for each in plan.mounts}
         for mount in plan.mounts:
-            if mount.show in (Show.READ, Show.WRITE):
-                option = "--bind-fd" if mount.show is Show.WRITE else "--ro-bind-fd"
-                words += [option, passed(_open(mount)), mount.path]
+            is_copied = copies and places.isdisjoint(above(mount.path))
+            if mount.show is Show.WRITE:
+                words += ["--bind-fd", passed(_open(mount)), mount.path]
+            elif mount.show is Show.READ:
+                handle = passed(_open(mount))
+                if is_copied and (file := _small_file(handle)):
+                    words += ["--perms", f"{file[1]:o}", "--file", passed(file[0]), mount.path]
+                    descriptors.remove(int(handle))
+                else:
+                    words += ["--ro-bind-fd", handle, mount.path]
             elif mount.show is Show.TEXT:
-                content = _file_holding((mount.source or "").encode())
-                words += ["--ro-bind-data", passed(content), mount.path]
+                content = passed(_file_holding((mount.source or "").encode()))
+                option = "--file" if is_copied else "--ro-bind-data"
+                words += ["--perms", "600", option, content, mount.path]
             else:
                 words += _without_descriptor(mount, ram_disk_mb)
         # A host that runs as root could otherwise change the kernel's settings through /proc.
@@ -136,6 +150,15 @@ def _open(mount: Mount) -> int:
             f"The sandbox could not use {printable(mount.path)}: {error.strerror}. "
             "Nothing was run; try again.",
         ) from None
+
+
+def _small_file(handle: str) -> tuple[int, int] | None:
+    """A descriptor to read it by, and its mode."""
+    status = os.fstat(int(handle))
+    if stat.S_ISREG(status.st_mode) and status.st_size <= MOST_COPIED_BYTES:
+        with suppress(OSError):
+            return os.open(f"/proc/self/fd/{handle}", os.O_RDONLY), status.st_mode & 0o755
+    return None
 
 
 def _file_holding(content: bytes) -> int:

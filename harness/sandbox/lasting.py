@@ -7,11 +7,11 @@ to a mount is bound onto itself in every command, and what is mounted on cannot 
 
 import os
 from collections.abc import Iterator, Set
-from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 from msgspec import structs
 
+from harness.sandbox.places import above
 from harness.sandbox.records import Confinement, Mount, Show
 from harness.workspace import bounds
 
@@ -29,7 +29,7 @@ def entries(plan: Confinement) -> set[Entry]:
     found: set[Entry] = set()
     for mount, path in _placed(plan):
         if path:
-            found.update(Entry(str(each)) for each in PurePath(path).parents[:-2])
+            found.update(Entry(each) for each in above(path) if "/" in each)
             found.add(_entry(mount, path))
     return found
 
@@ -65,8 +65,7 @@ def _placed(plan: Confinement) -> Iterator[tuple[Mount, str | None]]:
     disks = _disks(plan)
     latest: dict[str, int] = {}
     for index, mount in enumerate(plan.mounts):
-        above = [mount.path, *map(str, PurePath(mount.path).parents)]
-        earlier = [latest[each] for each in above if each in latest]
+        earlier = [latest[each] for each in (mount.path, *above(mount.path)) if each in latest]
         holder = plan.mounts[max(earlier)] if earlier else None
         latest[mount.path] = index
         if holder and holder.show is Show.PRIVATE and holder.path in disks.keys() - {mount.path}:

@@ -11,7 +11,7 @@ from harness.access.records import Reach
 from harness.errors import Refusal
 from harness.home import Home
 from harness.sandbox import git_guard, system, toolchains
-from harness.sandbox.places import inside
+from harness.sandbox.places import above, inside
 from harness.sandbox.records import Confinement, GitFilesBefore, Mount, Show
 from harness.workspace import bounds
 
@@ -127,11 +127,11 @@ def _in_order(reach: Reach, mounts: list[Mount]) -> Iterator[Mount]:
     is mounted on cannot be renamed, even when the root is bound again on top, as here; and that
     keeps the root one file system for `rename` and `link`.
     """
+    holding = {folder for each in mounts for folder in above(each.path)}
     for mount in sorted(mounts, key=_depth):
         yield mount
         if mount.show is Show.WRITE:
-            above = {str(folder) for each in mounts for folder in Path(each.path).parents}
-            anchors = [path for path in above - {mount.path} if _decides(reach, mount, path)]
+            anchors = [path for path in holding - {mount.path} if _decides(reach, mount, path)]
             if anchors:
                 yield from (Mount(Show.PRIVATE, path) for path in sorted(anchors, reverse=True))
                 yield mount

@@ -13,7 +13,7 @@ from harness.workspace import bounds
 def open_exact(path: str) -> int:
     """A handle on what is at `path`. Raises `OSError` if any link led there."""
     descriptor = os.open(path, getattr(os, "O_PATH", os.O_RDONLY))
-    if str(_through(descriptor).readlink()) != path:
+    if os.readlink(_through(descriptor)) != path:  # noqa: PTH115 - For each mount.
         os.close(descriptor)
         raise OSError(errno.ELOOP, "It has moved, or become a symbolic link", path)
     return descriptor
@@ -24,7 +24,7 @@ def held(path: str) -> Iterator[Path]:
     """Another name for `path`, which leads to the same file whatever is renamed in the block."""
     descriptor = open_exact(path)
     try:
-        yield _through(descriptor)
+        yield Path(_through(descriptor))
     finally:
         os.close(descriptor)
 
@@ -38,5 +38,11 @@ def inside(folders: Iterable[str], path: str) -> bool:
     return any(bounds.holds(folder, path) for folder in folders)
 
 
-def _through(descriptor: int) -> Path:
-    return Path(f"/proc/self/fd/{descriptor}")
+def above(path: str) -> Iterator[str]:
+    """The folders that hold a normal path, deepest first. It is far quicker than `Path.parents`."""
+    while (end := path.rfind("/")) != -1 and path != "/":
+        yield (path := path[:end] or "/")
+
+
+def _through(descriptor: int) -> str:
+    return f"/proc/self/fd/{descriptor}"
