@@ -8,6 +8,8 @@ import pytest
 import trio
 
 from actors.processes import clean_environment, open_child
+from actors.processes.children import under_reaper
+from actors.processes.forking import open_forker
 from harness.home import Home
 from tests.processes.markers import Marker
 
@@ -108,3 +110,23 @@ async def test_a_child_gets_no_descriptor_but_its_three_streams(home):
     with socket.socket() as decoy:
         decoy.set_inheritable(True)
         assert await printed(home, sys.executable, "-c", script) == "[0, 1, 2]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a sandbox has a forker")
+async def test_a_forked_reaper_passes_on_descriptors_variables_signals_and_the_status(home):
+    async def fork(order):
+        return forker.fork(order, writing)
+
+    reading, writing = os.pipe()
+    many = [os.dup(writing) for _ in range(300)]
+    script = f'trap "exit 7" TERM; echo "$WORD" > /proc/self/fd/{many[-1]}; sleep 100 & wait'
+    started = (home, ["/bin/sh", "-c", script], {"WORD": "你好"}, many, None, None)
+    async with open_forker() as forker, trio.lowlevel.FdStream(reading) as output:
+        async with under_reaper(fork, *started) as process:
+            assert await output.receive_some() == "你好\n".encode()
+            assert process.returncode is None
+            process.send_signal(signal.SIGTERM)
+            assert await process.wait() == 7
+        for each in (writing, *many):
+            os.close(each)
+        assert await output.receive_some() == b""

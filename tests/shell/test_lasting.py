@@ -6,7 +6,9 @@ from pathlib import Path
 
 import httpx2
 import pytest
+import trio
 
+from actors.processes import forker
 from tests.kit.world import eventually, report
 from tests.processes.markers import Marker
 
@@ -126,3 +128,26 @@ async def test_a_link_left_where_a_later_grant_goes_redirects_no_mount(ada, proj
 
     assert await boss.output(f"cat /tmp/kept {later}/file") == "granted"
     assert list(outside.iterdir()) == []
+
+
+async def test_a_later_command_starts_no_interpreter_and_a_lost_forker_is_replaced(
+    ada, monkeypatch
+):
+    async def open_process(argv, **options):
+        started.append(await really(argv, **options))
+        return started[-1]
+
+    started, really = [], trio.lowlevel.open_process
+    monkeypatch.setattr(trio.lowlevel, "open_process", open_process)
+    worker = await ada.assignment()
+    await worker.run("true")
+    (its_forker,) = [each for each in started if forker.__file__ in each.args]
+    started.clear()
+    ran = await worker.run("echo '你 好'; grep -c ^root: /etc/passwd; echo >> /etc/passwd")
+    assert ran["output"].startswith("你 好\n1\n") and "Read-only file system" in ran["output"]
+    assert started == []
+
+    its_forker.kill()
+    await its_forker.wait()
+    assert (await worker.run("true"))["code"] == "sandbox-failed"
+    assert (await worker.run("true"))["exit_status"] == 0
