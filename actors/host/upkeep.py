@@ -66,10 +66,13 @@ class Upkeep:
 
 
 async def do_round(runtime: Runtime) -> None:
-    from actors.host import clearing  # A launch does not wait for it.
+    from actors.host import clearing  # A launch does not wait for these.
+    from harness.messaging import counts
 
     await compress_logs(runtime, runtime.now() - packing.WAIT_SECONDS)
     await count_messages(runtime)
+    for group in await runtime.database.query(counts.groups_far_behind):
+        await count_messages(runtime, group)
     try:
         await clearing.expire(runtime)
     except OSError as error:

@@ -66,6 +66,7 @@ async def reads(client: SocketClient, profile: ProfilePlan, corpus: Corpus) -> l
         Read("Unread counts", "badge", "human_inbox.counts", {}),
         *_human_inbox(profile),
         *_oversight(old, shown),
+        *_profiles(),
     ]
 
 
@@ -130,6 +131,17 @@ def _oversight(old: str, shown: list[str]) -> Iterator[Read]:
     }
     for label, params in inboxes.items():
         yield Read("Other", label, "inbox.list", params)
+
+
+def _profiles() -> Iterator[Read]:
+    bot, (lurker, _) = {"bot_id": bot_name(0)}, LURKERS
+    yield Read("Profile", "the busiest bot's activity", "bot.statistics", bot)
+    yield Read("Profile", "the huge group's", "group.statistics", {"channel_id": HUGE_GROUP})
+    yield Read("Profile", "a lurker's wakes", "bot.wakes", {"bot_id": lurker, "days": 90})
+    yield Read("Profile", "usage by model", "usage.get", {**bot, "by": ["model"]})
+    yield Read("Profile", "what it wrote to bots", "bot.sent_to_bots", bot)
+    yield Read("Profile", "its folders", "assignment.folders", {**bot, "scope": "all"})
+    yield Read("Other", "running Assignments", "assignment.list", {"activity": "running"})
 
 
 def _quietest(profile: ProfilePlan) -> tuple[str, str]:

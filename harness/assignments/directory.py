@@ -261,6 +261,11 @@ def _conditions(db: Db, wanted: Filter) -> tuple[list[str], list[Argument]]:
         if argument is not None:
             conditions.append(condition)
             arguments.append(argument)
+    if wanted.activity in (Activity.RUNNING, Activity.STOPPING):
+        # These few never fill a page, so a walk by time would read every Assignment.
+        conditions.append(
+            f"a.assignment_id IN (SELECT assignment_id FROM assignments WHERE {ACTIVE})"
+        )
     if wanted.scope is Scope.CURRENT:
         conditions.append(
             f"""a.assignment_id IN (

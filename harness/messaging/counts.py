@@ -30,6 +30,18 @@ def is_behind(db: Db, scope: str) -> bool:
     return _counted_through(db, scope) < _end(db, scope)
 
 
+def groups_far_behind(db: Db) -> list[ChannelId]:
+    """Those with more than a batch to count, which whoever looks at them would wait for."""
+    return db.column(
+        """SELECT channel_id FROM channels AS c
+           LEFT JOIN count_progress ON scope = channel_id AND zone = ?
+           WHERE kind = 'group' AND coalesce(counted_through, 0) + ?
+           < (SELECT max(revision) FROM placements WHERE channel_id = c.channel_id)""",
+        str(settings.zone(db)),
+        _BATCH,
+    )
+
+
 def catch_up(tx: Tx, scope: str) -> bool:
     """Count one batch, and return whether there is more."""
     zone, done = settings.zone(tx), _counted_through(tx, scope)

@@ -1,5 +1,6 @@
 import trio
 
+from actors.host import upkeep
 from harness.messaging import counts
 from tests.kit.fake_model import call
 
@@ -147,3 +148,16 @@ async def test_assignments_by_folder_and_what_ends_with_their_bot(world, team, t
     rest = await world.call("assignment.list", folder=folder, cursor=first["cursor"])
     paged = [each["purpose"] for each in first["assignments"] + rest["assignments"]]
     assert paged == ["Sale", "Stock", "Till"]
+
+
+async def test_the_upkeep_counts_a_busy_group_before_anyone_looks(world, team, monkeypatch):
+    monkeypatch.setattr(counts, "_BATCH", 2)
+    quiet = (await world.call("group.create", name="Quiet", bot_ids=[]))["channel_id"]
+    busy = (await world.call("group.create", name="Busy", bot_ids=[]))["channel_id"]
+    for group in (quiet, *[busy] * 7):
+        await world.send("Hello.", to=group)
+
+    await upkeep.do_round(world.runtime)
+
+    counted = world.runtime.database.peek(lambda db: [counts.by_day(db, g) for g in (quiet, busy)])
+    assert [sum(days.values()) for days in counted] == [0, 7]
