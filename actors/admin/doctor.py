@@ -64,11 +64,11 @@ async def _database(runtime: Runtime) -> list[Finding]:
             return [Finding("Database", False, "It could not be read.", error.message)]
         damage = str(error.__cause__)
     if damage:
-        fix = (
-            f"Stop the host and copy {runtime.home.root} somewhere safe. Then put back an earlier "
-            "copy, or salvage the file with the `.recover` command of `sqlite3`."
+        on_host = (
+            f"SQLite says: {damage.rstrip('.')}. To salvage it instead, stop the host, copy "
+            f"{runtime.home.root} somewhere safe, and use the `.recover` command of `sqlite3`."
         )
-        return [Finding("Database", False, damage, fix)]
+        return [Finding("Database", False, "It is damaged.", "Restore a backup.", on_host=on_host)]
     return [Finding("Database", True, "Its pages and references are intact.")]
 
 
@@ -120,6 +120,7 @@ async def _mcp_servers(runtime: Runtime) -> list[Finding]:
             "Confine it, and name each folder that it needs. Use `botharness mcp update "
             f"{shlex.quote(names[server.bot_id])} {server.name} --confined --folder FOLDER`.",
             caution=True,
+            bot_id=server.bot_id,
         )
         for server in await runtime.database.query(mcp.unconfined)
         if server.bot_id in names
@@ -130,7 +131,8 @@ async def _machine(machine: Machine, runtime: Runtime) -> list[Finding]:
     subject, test = f"Machine {machine.name}", f"botharness machine test {machine.name}"
     if machine.restored:
         detail = f"It is closed since the profile was restored. It starts `{machine.summary}`."
-        return [Finding(subject, False, detail, f"If that is right, run `{test} --confirm`.")]
+        fix = f"If that is right, open it. Use `botharness machine test {machine.name} --confirm`."
+        return [Finding(subject, False, detail, fix)]
     detail = f"No worker started in {_MACHINE_SECONDS} s."
     with trio.move_on_after(_MACHINE_SECONDS):
         try:
@@ -161,14 +163,16 @@ async def _git_program(_: Runtime) -> list[Finding]:
 async def _memories(runtime: Runtime) -> list[Finding]:
     names = await runtime.database.query(lambda db: bots.names(db, bots.pauses(db)))
     folders = {name: runtime.home.memory(BotId(bot_id)) for bot_id, name in names.items()}
+    ids = {name: bot_id for bot_id, name in names.items()}
     broken = await runtime.workers.run(health.faults, folders)
     return [
         Finding(
             f"Memory of {name}",
             False,
-            fault,
-            f"See `git -C {shlex.quote(str(folders[name]))} fsck`. To start a new history and "
-            "keep the files, move its .git folder elsewhere.",
+            "Its history cannot be read.",
+            "To start a new history and keep the files, move the .git folder out of the Memory.",
+            bot_id=ids[name],
+            on_host=f"{fault.rstrip('.')}. See `git -C {shlex.quote(str(folders[name]))} fsck`.",
         )
         for name, fault in broken.items()
     ] or [Finding("Memory", True, "Every bot's repository can be read.")]

@@ -57,6 +57,8 @@ class Finding(Struct, frozen=True):
     detail: str
     fix: str | None = None
     caution: bool = False  # It works as the Human chose, and that choice is a risk.
+    bot_id: str | None = None  # If it is about one bot.
+    on_host: str | None = None  # For repairs in a terminal there: raw errors, paths and commands.
 
 
 class Checkup(Struct, frozen=True):

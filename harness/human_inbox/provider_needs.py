@@ -8,7 +8,7 @@ from harness.errors import Refusal
 from harness.human_inbox.records import HumanItem
 from harness.orchestration import access_changes
 from harness.providers import accounts, authority, dispatch, outbox
-from harness.providers.records import Account, IntentState, Settlement
+from harness.providers.records import Account, IntentState, Settlement, Sighting
 from harness.providers.wire import ConversationKind
 from harness.quoting import clip, visible
 from harness.store.transaction import Db, Tx
@@ -19,20 +19,24 @@ _EXCERPT_CHARACTERS = 1000
 def requests(db: Db) -> Iterator[HumanItem]:
     for each in authority.requests(db):
         account = accounts.stored(db, each.account_id)
-        where = {ConversationKind.DM: "in a DM", ConversationKind.FEED: "as"}.get(each.kind, "in")
-        where += (
-            "" if each.kind is ConversationKind.DM else f" “{each.name or each.conversation_id}”"
-        )
         who = f"“{each.sender_name}” ({each.sender_id})"
         yield _item(
             db,
             "conversation-request",
             f"{each.account_id}:{each.conversation_id}",
             account,
-            f"{who} wrote to {_name(db, account)} on {account.platform.title()}, {where}.",
+            f"{who} wrote to {_name(db, account)} on {account.platform.title()}, {_where(each)}.",
             each.first_at,
             ("grant", "decline"),
         )
+
+
+def _where(seen: Sighting) -> str:
+    if seen.kind is ConversationKind.DM:
+        return "in a DM"
+    if not seen.name:
+        return "in an unnamed conversation"
+    return f"{'as' if seen.kind is ConversationKind.FEED else 'in'} “{seen.name}”"
 
 
 def decide_request(tx: Tx, item: HumanItem, action: str, text: str | None) -> None:

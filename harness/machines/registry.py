@@ -138,7 +138,10 @@ def require_granted(db: Db, bot_id: BotId, name: str) -> Machine:
     machine = get(db, name)
     require(machine.name == name, "Give the Machine's name.")
     if not grants(db, bot_id, machine.machine_id):
-        raise Refusal("forbidden", f"Run `botharness machine grant BOT {name}` first.")
+        raise Refusal(
+            "forbidden",
+            f"Grant {name} to the bot first. Use `botharness machine grant BOT {name}`.",
+        )
     return machine
 
 

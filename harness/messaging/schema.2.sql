@@ -2,7 +2,9 @@ ALTER TABLE unadmitted_events ADD COLUMN audience_id TEXT NOT NULL DEFAULT 'home
 
 -- Each place is a Channel too, which the Human can read and search.
 INSERT INTO channels (channel_id, kind, name, name_key)
-SELECT place_id, 'external', iif(name = '', conversation_id, name), '' FROM places;
+SELECT place_id, 'external', iif(name != '', name, concat_ws(' ', 'Unnamed',
+    upper(substr(platform, 1, 1)) || substr(platform, 2), iif(kind = 'dm', 'DM', 'conversation'))), ''
+FROM places;
 
 -- Ids follow time, but for these: what bots had sent to platforms before this generation.
 -- Among themselves, they do.

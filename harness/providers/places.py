@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from harness.audiences import registry as audiences
 from harness.audiences.records import Audience
@@ -104,7 +104,7 @@ def title(place: Place) -> str:
 def forget_names(tx: Tx, place: Place) -> None:
     """Its own, and that of who first wrote there. The next message brings them again."""
     tx.run("UPDATE places SET name = '' WHERE place_id = ?", place.place_id)
-    channels.put_external(tx, place.place_id, place.conversation_id)
+    channels.put_external(tx, place.place_id, title(structs.replace(place, name="")))
     seen = """conversation_id = ? AND account_id IN
               (SELECT account_id FROM provider_accounts WHERE ? IN (realm, account_id))"""
     key = (place.conversation_id, place.realm)

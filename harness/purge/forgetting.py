@@ -80,7 +80,7 @@ def describe(db: Db, conversation: ConversationStamp) -> Forgotten:
     )
     return Forgotten(
         platform=place.platform,
-        name=place.name or place.conversation_id,
+        name=places.title(place),
         bots=sorted(bots.names(db, {each.bot_id for each in theirs}).values()),
         audience_ids=list(conversation.audiences),
         sessions=sessions,

@@ -24,6 +24,9 @@ async def test_doctor_names_each_fault_with_its_fix(world, quick):
     assert "fsck" in ran.out
     findings = (await quick.fails("unhealthy", "doctor", "--json")).json["error"]["findings"]
     assert all(finding["fix"] for finding in findings if not finding["ok"])
+    (memory,) = (each for each in findings if each["bot_id"] == bot["bot_id"])
+    assert str(control.parent) in memory["on_host"]
+    assert "/" not in memory["detail"] + memory["fix"]
 
 
 async def test_doctor_says_how_to_start_a_host_that_is_down(fresh):

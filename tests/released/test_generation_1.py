@@ -245,8 +245,11 @@ async def test_what_bots_had_sent_to_platforms_is_read_searched_and_purged(stopp
     with closing(apsw.Connection(str(stopped.database))) as db:
         ((file_id, name),) = db.execute("SELECT file_id, name FROM attachments LIMIT 1")
         db.execute("UPDATE outbox_intents SET text = 'Quinces.', file_id = ?", [file_id])
+        ((platform, kind),) = db.execute("UPDATE places SET name = '' RETURNING platform, kind")
     async with serving(stopped, said) as world:
         (room,) = (await world.call("channel.list", kind="external"))["channels"]
+        what = "DM" if kind == "dm" else "conversation"
+        assert room["name"] == f"Unnamed {platform.title()} {what}"
         place = {"channel_id": room["channel_id"]}
         asked, sent = await world.timeline(room["channel_id"])
         assert (asked["text"], sent["text"]) == ("hello from outside", "Quinces.")

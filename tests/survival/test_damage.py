@@ -125,4 +125,5 @@ async def test_overwritten_pages_give_the_right_answer_or_none(world, clock, cap
         world.fake.script = lambda request: say("The doctor's call.")
         checked = (await world.call("host.check"))["findings"]
         assert not checked[0]["ok"], page
+        assert str(world.home.root) not in checked[0]["detail"] + checked[0]["fix"]
         await world.crash()

@@ -27,6 +27,14 @@ def sentences_in(source):
             yield from re.findall(r"[A-Z ].*?\S\.(?: |$)", COMMAND.sub("X", text))
 
 
+def test_no_refusal_is_only_a_command():
+    """Nothing would be left of it, so the client would show the command."""
+    only = re.compile(r'Refusal\(\s*"[\w-]+",\s*f?"[^".]*`botharness [^`]*`[^".]*\.",?\s*\)')
+    assert only.search('Refusal("forbidden", f"Run `botharness grant {name}` first.")')
+    paths = [path for top in ("harness", "actors") for path in (ROOT / top).rglob("*.py")]
+    assert [path.name for path in paths if only.search(path.read_text("utf-8"))] == []
+
+
 def test_no_sentence_names_an_option_outside_a_command():
     assert list(
         filter(OPTION.search, sentences_in('a = f"Use --all. Or `botharness {b} --c`."'))

@@ -49,4 +49,5 @@ def _line(cli: Invocation, finding: Finding) -> str:
     verdict = "note" if finding.caution else "ok  " if finding.ok else "FAIL"
     line = f"{verdict}  {finding.subject}: {finding.detail}"
     label = "Tip" if finding.ok and not finding.caution else "Fix"
-    return cli.adapt(f"{line}\n      {label}: {finding.fix}" if finding.fix else line)
+    lines = [line, finding.fix and f"{label}: {finding.fix}", finding.on_host]
+    return cli.adapt("\n      ".join(filter(None, lines)))

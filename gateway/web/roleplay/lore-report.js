@@ -19,12 +19,16 @@ const OBSTACLES = {
   "idle-slot": t("Its place is not in this story's layout.", "这个故事的编排里没有它的位置。"),
 };
 
+const FREE = t("its text is empty, or another entry has it", "内容为空，或已由另一个条目提供");
+
 /** @param {number} count */
 export const tokenCount = (count) => t(`${compact(count)} tokens`, `${compact(count)} token`);
 
 /** @param {{fired: (Fired | LoreFired)[], missed: LoreMissed[]}} lore */
 export function loreReport({ fired, missed }) {
-  const used = fired.map((each) => row(each, `${causeOf(each)} · ${tokenCount(each.tokens)}`));
+  const used = fired.map((each) =>
+    row(each, `${causeOf(each)} · ${each.tokens ? tokenCount(each.tokens) : FREE}`),
+  );
   const left = missed.map((each) => row(each, OBSTACLES[each.obstacle]));
   /** @param {string} name @param {HTMLElement[]} rows */
   const part = (name, rows) =>

@@ -1,10 +1,10 @@
 /** The other computers that Assignments work on, and which bots have each. */
 /** @import { Machine, MachineGrant } from "../protocol.js" */
+import { botName } from "../chat/names.js";
 import { fill, h, kept } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
-import { botOf } from "../core/team.js";
 import { commandLine } from "../profile/command-line.js";
 import { button, iconButton } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
@@ -121,7 +121,7 @@ function machineCard({ machine, grants }) {
 /** @param {string} name @param {MachineGrant} grant */
 function grantRow(name, grant) {
   const { bot_id, folders } = grant;
-  const who = botOf(bot_id)?.name ?? bot_id;
+  const who = botName(bot_id);
   const taking = t(`Take ${name} from ${who}`, `收回 ${who} 的 ${name}`);
   const revoke = () =>
     confirm(

@@ -12,6 +12,7 @@ import { button } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
 import { withoutCommands } from "../ui/errors.js";
 import { section } from "../ui/page.js";
+import { pathButton } from "../ui/path-menu.js";
 import { loading, shown, shownInPlace } from "../ui/states.js";
 import { note, tag, titled } from "../ui/text.js";
 import { actorTree } from "./actor-tree.js";
@@ -85,8 +86,8 @@ function checks() {
   return section(
     t("Checks", "检查"),
     t(
-      "The database, the disk, the sandbox, Git, Memory and each model, which gets one tiny call.",
-      "检查数据库、磁盘、沙箱、Git、记忆和每个模型（各做一次很小的调用）。",
+      "The database, the disk, the sandbox, Git, Memory, each Machine and each model, which gets one tiny call.",
+      "检查数据库、磁盘、沙箱、Git、记忆、每台机器和每个模型（各做一次很小的调用）。",
     ),
     h("div", { class: "row" }, button(t("Run checks", "开始检查"), run), summary),
     results,
@@ -96,8 +97,19 @@ function checks() {
 /** @type {[subject: RegExp, tab: string][]} */
 const FIXED_IN = [
   [/^Model/, "models"],
+  [/^Machine/, "machines"],
   [/^(Disk|Storage)$/, "storage"],
+  [/^Database$/, "backup"],
 ];
+
+/** @param {Finding} finding */
+function remedy({ subject, bot_id }) {
+  if (subject.startsWith("Memory")) return pathButton({ memory_of: bot_id });
+  const tab = FIXED_IN.find(([about]) => about.test(subject))?.[1];
+  const path = tab ? ["settings", tab] : bot_id && ["bot", bot_id, "mcp"];
+  const label = tab === "backup" ? t("Restore a backup", "恢复备份") : t("Open", "打开");
+  return path && h("a", { class: "button", href: href(path) }, label);
+}
 
 /** @type {Record<string, string>} */
 const IN_CHINESE = {
@@ -108,20 +120,21 @@ const IN_CHINESE = {
   Memory: "记忆",
   Models: "模型",
   Model: "模型",
+  Machine: "机器",
 };
 
 /** @param {string} subject */
 const nameOf = (subject) =>
   subject
     .replace(/^Memory of (.+)/, t("$&", "$1 的记忆"))
+    .replace(/^MCP server (\S+) of (.+)/, t("$&", "$2 的 MCP 服务器 $1"))
     .replace(/^\w+/, (it) => t(it, IN_CHINESE[it] ?? it));
 
 /** @param {Finding} finding */
-function findingItem({ subject, ok, detail, fix, caution }) {
+function findingItem(finding) {
+  const { subject, ok, detail, fix, caution } = finding;
   const fine = caution ? tag(t("Your choice", "你的选择")) : tag(t("Fine", "正常"), "good");
   const advice = withoutCommands(fix ?? "");
-  const tab = fix && FIXED_IN.find(([about]) => about.test(subject))?.[1];
-  const link = tab && h("a", { class: "button", href: href(["settings", tab]) }, t("Open", "打开"));
   return h(
     "li",
     { class: "row" },
@@ -130,7 +143,7 @@ function findingItem({ subject, ok, detail, fix, caution }) {
       note(withoutCommands(detail)),
       advice && h("p", { class: "small" }, advice),
     ),
-    link,
+    fix && remedy(finding),
     ok ? fine : tag(t("Fix", "有问题"), "bad"),
   );
 }

@@ -28,7 +28,7 @@ const IN_CHINESE = {
 };
 
 // An excerpt may end inside one.
-const COMMAND = /`(botharness|git -C) [^`\n]*(`|$)|`bot\w*…?$/g;
+const COMMAND = /`botharness [^`\n]*(`|$)|`bot\w*…?$/g;
 
 /**
  * The host's words, less each sentence that names a command. Those are for a terminal, and a screen

@@ -66,6 +66,7 @@ function fixLink({ kind, bot_id }) {
   /** @param {string[]} path @param {string} text */
   const link = (path, text) => h("p", {}, h("a", { href: href(path) }, text));
   if (kind === "model") return link(["settings", "models"], t("Give it its key", "填写密钥"));
+  if (kind === "machine") return link(["settings", "machines"], t("Open and test", "启用并测试"));
   const again = t("Add it again, with its secrets", "连同密钥重新添加");
   return link(kind === "mcp" ? ["bot", bot_id, "mcp"] : ["settings", "platforms"], again);
 }

@@ -2,7 +2,8 @@
 import { fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { call } from "../../core/rpc.js";
-import { field, form } from "../../ui/controls.js";
+import { button, field, form } from "../../ui/controls.js";
+import { copy } from "../../ui/copy.js";
 import { openForm } from "../../ui/overlays.js";
 import { section } from "../../ui/page.js";
 import { progressBar } from "./progress.js";
@@ -76,10 +77,20 @@ function asNewProfile({ path }) {
       call("backup.restore", { path, home }),
     );
     const quoted = home.replace(/[^\p{L}\p{N}/._~-]/gu, "\\$&");
-    const command = h("code", {}, `botharness start --port 0 --home ${quoted}`);
+    const command = `botharness start --port 0 --home ${quoted}`;
     fill(
       progress.element,
-      h("p", {}, t("Restored. To start it, run ", "已恢复。要启动，请运行 "), command),
+      h(
+        "p",
+        {},
+        t("Restored. To start it, run ", "已恢复。要启动，请运行 "),
+        h("code", {}, command),
+      ),
+      h(
+        "div",
+        {},
+        button(t("Copy the command", "复制命令"), () => copy(command)),
+      ),
     );
   };
   return form(
