@@ -73,7 +73,7 @@ _SECRET = "The spare key of the vault lies under the third step of the cellar st
 class Plan(Options, frozen=True, kw_only=True):
     messages: Annotated[Count, "How many the profile has."] = 10_000
     megabytes: Annotated[int, "Of padding."] = 1500
-    later: Annotated[int, "Megabytes that one bot logs after the traffic."] = 100
+    later: Annotated[int, "Megabytes that one bot logs after the traffic."] = 20
     turns: Annotated[Count, "Of the story, and the entries of its card's book."] = 5000
 
 
