@@ -31,7 +31,7 @@ from harness.signatures import Natural
 from harness.skills import carrying
 from harness.workspace import images, path_guessing, reading, searching, writing
 
-EDITION = 4  # Raise it with each change to this file, or to the signature of an operation.
+EDITION = 5  # Raise it with each change to this file, or to the signature of an operation.
 GREETING = re.compile(rb"botharness-worker (?P<edition>\d{1,9}) (?P<release>[!-~]{1,60})\n")
 USUAL_BYTES = 2**18
 MOST_BYTES = 2**24
@@ -119,7 +119,7 @@ class OpenBox(Struct, frozen=True):
 
 
 class RunCommand(Struct, frozen=True):
-    """Gets `Began`, any number of `Printed`, and `Ended`."""
+    """Gets `Began`, any number of `Printed`, and `Ended`. `Calling` may come once."""
 
     box: int | None  # None: unconfined.
     terms: Terms
@@ -128,6 +128,10 @@ class RunCommand(Struct, frozen=True):
 
 class Began(Struct, frozen=True):
     proxy_port: _Port | None
+
+
+class Calling(Struct, frozen=True):
+    """It has connected to its proxy. Most commands never do, and so need no `Accept`."""
 
 
 class Printed(Struct, frozen=True):

@@ -9,12 +9,15 @@ import trio
 from actors.machines import protocol
 from actors.machines.connection import Connection
 from actors.machines.link import Channel, Violation
-from actors.machines.protocol import Accept, Began, Ended, Printed
+from actors.machines.protocol import Accept, Began, Calling, Ended, Printed
 from actors.machines.way_out import WayOut
 from actors.sandboxes.box import MOST_LINGERING, Listener
 from actors.sandboxes.command import Command
 from actors.sandboxes.proxy import MOST_CONNECTIONS
+from harness.errors import Refusal
 from harness.sandbox.limits import Limits
+
+_Event = Printed | Calling | Ended
 
 _SPARE_SECONDS = 600  # Past a command's timeout, to kill it and take over its changes to Git.
 _MOST_LINGERING = 2 * MOST_LINGERING  # The worker knows sooner than the host that one has ended.
@@ -41,15 +44,22 @@ class RemoteBox:
             trio.open_nursery() as nursery,
         ):
             way_out = WayOut(self._connection, Accept(channel.number), nursery, MOST_CONNECTIONS)
-            began = None if command.terms.network else lambda: serve(way_out)
+            unserved = [] if command.terms.network else [way_out]
+
+            def on_call() -> None:
+                if not unserved:
+                    raise Violation
+                serve(unserved.pop())
+
             try:
-                if await _follow(self._connection, channel, command, began):
+                if await _follow(self._connection, channel, command, on_call):
                     if len(self._lingering) >= _MOST_LINGERING:
                         raise Violation
                     self._lingering.add(channel)
                     lingers()
-                    with suppress(trio.BrokenResourceError):
-                        await channel.receive_some()
+                    with suppress(trio.BrokenResourceError, EOFError, Refusal):
+                        while await protocol.receive(channel, Calling):
+                            on_call()
             finally:
                 self._lingering.discard(channel)
                 way_out.close()
@@ -75,23 +85,24 @@ async def open_remote_box(connection: Connection, limits: Limits) -> AsyncIterat
 async def run_unconfined(connection: Connection, command: Command) -> None:
     request = protocol.RunCommand(None, command.terms, command.given)
     async with connection.asking(request, changes=True, seconds=inf) as channel:
-        await _follow(connection, channel, command, None)
+        await _follow(connection, channel, command, lambda: None)
 
 
 async def _follow(
-    connection: Connection, channel: Channel, command: Command, began: Callable[[], None] | None
+    connection: Connection, channel: Channel, command: Command, on_call: Callable[[], None]
 ) -> bool:
     """Until its outcome is whole. Returns whether it has left processes."""
     with connection.patience(_SPARE_SECONDS):
         command.proxy_port = (await protocol.receive(channel, Began)).proxy_port
-    if began:
-        began()
     command.on_started()
     tail = ""
     command.tail = lambda: tail
     with connection.patience(command.terms.seconds + _SPARE_SECONDS):
-        while isinstance(event := await protocol.receive(channel, Printed | Ended), Printed):
-            tail = event.tail
+        while not isinstance(event := await protocol.receive(channel, _Event), Ended):
+            if isinstance(event, Printed):
+                tail = event.tail
+            else:
+                on_call()
             await trio.sleep(_PACE_SECONDS)
     command.outcome = event.outcome
     return bool(event.lingers)

@@ -247,7 +247,7 @@ class _Worker:
 
     async def _run(self, channel: Channel, request: protocol.RunCommand) -> None:
         """Messages go through a queue, so that no cancellation cuts one short."""
-        events, queued = trio.open_memory_channel[bytes](4)
+        events, queued = trio.open_memory_channel[bytes](5)
         redactor = Redactor(request.given.values.values())
 
         async def show_progress() -> None:
@@ -257,9 +257,18 @@ class _Worker:
                 if command.tail() != shown and not events.statistics().current_buffer_used:
                     events.send_nowait(message(protocol.Printed(shown := command.tail())))
 
+        async def tell_of_a_call(listener: trio.SocketListener) -> None:
+            with suppress(trio.ClosedResourceError):
+                if listener.socket.fileno() != -1:
+                    await trio.lowlevel.wait_readable(listener.socket)
+                    events.send_nowait(message(protocol.Calling()))
+
         def began() -> None:
             events.send_nowait(message(protocol.Began(command.proxy_port)))
             progress.start_soon(show_progress)
+            for listener in self._listeners.get(channel.number, ()):
+                assert isinstance(listener, trio.SocketListener)
+                nursery.start_soon(tell_of_a_call, listener)
 
         def ended(*, lingers: bool) -> None:
             if not progress.cancel_scope.cancel_called:

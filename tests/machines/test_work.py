@@ -5,12 +5,14 @@ import io
 import random
 import shutil
 import sys
+from unittest.mock import Mock, patch
 
 import httpx2
 import pytest
 from PIL import Image
 
 from actors import attachments
+from actors.machines.connection import Connection
 from harness.skills import carrying
 from tests.kit.fake_model import call
 from tests.kit.world import eventually, reply, report, until
@@ -118,6 +120,14 @@ async def test_approvals_secrets_the_network_and_limits_hold_there(bench, ada, w
     assert "not on the public internet" in ran["notes"][0]
     assert outside.requests[0][1]["Authorization"] == SECRET
     assert SECRET not in (bench.folder(worker) / "seen").read_text()
+
+    opened = Mock(wraps=Connection.stream)
+    with patch.object(Connection, "stream", lambda *given: opened(*given)):
+        late = "until [ -e go ]; do sleep 0.05; done; curl -sS https://api.example/large > got"
+        await worker.run(f"({late}; touch done) &")
+    assert not opened.called  # One request, until it connects.
+    await worker.run("touch go; until [ -e done ]; do sleep 0.05; done")
+    assert (bench.folder(worker) / "got").stat().st_size == 2_000_000
 
     worker.begin("cat ../owner", access="unsandboxed")
     assert "on the Machine bench, with no sandbox" in (await ada.decide(True))["title"]
