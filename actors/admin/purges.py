@@ -72,8 +72,13 @@ async def delete(runtime: Runtime, bot_id: str, *, with_memory: bool) -> BotDele
     bot = await archive(runtime, bot_id)
     memory = runtime.home.memory(bot.bot_id)
     with trio.CancelScope(shield=True):
-        for key_id in await runtime.database.write(partial(closing.delete, bot=bot)):
+        servers = runtime.database.peek(partial(mcp.of_bot, bot_id=bot.bot_id))
+        key_ids = await runtime.database.write(partial(closing.delete, bot=bot))
+        for key_id in {*key_ids} - {server.server_id for server in servers}:
             keys.discard(runtime.home, key_id)
+        async with trio.open_nursery() as nursery:
+            for server in servers:
+                nursery.start_soon(runtime.mcp.forget, server)
         await workforce.stop_actors_of(runtime, bot.bot_id)
         await trio.to_thread.run_sync(remove_tree, runtime.home.mcp_folders(bot.bot_id))
         if with_memory:

@@ -92,6 +92,29 @@ def fitted(written: str, schema: Schema) -> dict[str, Any]:
     return _Fitter(schema).fields(given, schema, 0)
 
 
+def without_tool_name(written: str) -> tuple[str, dict[str, Any]]:
+    """Of a call that names another tool: that name or "", and the rest. Raises Unreadable."""
+    given = as_object(written)
+    if given.keys() == {"arguments"}:
+        given = as_object(literals.encode(given["arguments"]))
+    for key in ("name", "tool_name", "tool"):
+        if isinstance(given.get(key), str):
+            return given.pop(key), given
+    return "", given
+
+
+def gathered(rest: dict[str, Any], schema: Schema) -> str:
+    """That other tool's arguments: those under `arguments`, and any that were put beside it."""
+    beside = {key: each for key, each in rest.items() if key != "arguments"}
+    if not rest.get("arguments"):
+        return literals.encode(beside)
+    theirs = {key: each for key, each in beside.items() if key in schema.get("properties", ())}
+    written = literals.encode(rest["arguments"])
+    with suppress(Unreadable):
+        return literals.encode(theirs | as_object(written))
+    return written
+
+
 def expected(schema: Schema) -> str:
     """Such as `path: string, line?: integer`."""
     fitter, required = _Fitter(schema), schema.get("required", ())

@@ -55,6 +55,16 @@ def resolve(written: str, names: Collection[str]) -> str | None:
     return None
 
 
+def of_servers(written: str, names: Collection[str]) -> list[str]:
+    """Each `mcp_SERVER_TOOL` that was written as only `TOOL`, or as `SERVER_TOOL`."""
+    wanted = folded(cleaned(written))
+    return [
+        name
+        for name in names
+        if name.startswith("mcp_") and wanted in (folded(name.split("_", n)[-1]) for n in (1, 2))
+    ]
+
+
 def nearest(written: str, names: Collection[str]) -> str | None:
     wanted = folded(_NAMESPACE.split(cleaned(written))[-1])
     known = {folded(name): name for name in names}

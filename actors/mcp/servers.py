@@ -6,11 +6,11 @@ that the server may have begun.
 """
 
 import importlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import trio
 from msgspec.structs import replace
@@ -35,6 +35,8 @@ from harness.mcp.secrets import Secrets
 if TYPE_CHECKING:
     from actors.mcp.connection import Connection
 
+T = TypeVar("T")
+
 IDLE_SECONDS = 600
 RELIST_SECONDS = 1.0  # Between two listings that a server sets off by itself.
 
@@ -46,6 +48,15 @@ class _Running:
     server_id: str
     connection: "Connection"
     listing: trio.Lock = field(default_factory=trio.Lock)
+
+
+async def _in_a_known_session(attempt: Callable[[], Awaitable[T]]) -> T:
+    try:
+        return await attempt()
+    except Refusal as refusal:
+        if refusal.code != "mcp-session-lost":
+            raise
+    return await attempt()  # A server does nothing for a session that it does not know.
 
 
 class McpServers:
@@ -83,8 +94,11 @@ class McpServers:
         return replace(server, offer=offer)
 
     async def refresh(self, server: McpServer) -> McpServer:
-        async with self._borrow(server) as running, running.listing:
-            return await self._store_tools(running, even_unchanged=True)
+        async def attempt() -> McpServer:
+            async with self._borrow(server) as running, running.listing:
+                return await self._store_tools(running, even_unchanged=True)
+
+        return await _in_a_known_session(attempt)
 
     async def call(
         self,
@@ -101,12 +115,12 @@ class McpServers:
                 await self._catch_up(running)  # A tool may have switched others on.
                 return answer
 
-        try:
-            return await attempt()
-        except Refusal as refusal:
-            if refusal.code != "mcp-session-lost":
-                raise
-        return await attempt()  # A server does nothing for a session that it does not know.
+        return await _in_a_known_session(attempt)
+
+    async def forget(self, server: McpServer, revoke: bool = True) -> None:
+        """Once no row refers to it: stop it, delete its secrets and revoke its tokens."""
+        await self.stop(server)
+        await self.sign_ins.forget(server, revoke)
 
     async def stop(self, server: McpServer) -> None:
         if actor := self._supervisor.children.get(f"mcp {server.server_id}"):

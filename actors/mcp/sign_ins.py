@@ -134,14 +134,18 @@ class SignIns:
         self._authorizations.pop(server.server_id, None)
         self._abandon(server, f"{server.name} was stopped.")
 
-    async def forget(self, server: McpServer) -> None:
+    async def forget(self, server: McpServer, revoke: bool) -> None:
         """Delete its private file, and then revoke the tokens that were in it."""
         private = Secrets()
         async with self._files:
             with suppress(Refusal):
                 private = secrets.load(self._home, server)
             keys.discard(self._home, server.server_id)
-        if private.sign_in and (authorization := await self.authorization(server, private)):
+        if (
+            revoke
+            and private.sign_in
+            and (authorization := await self.authorization(server, private))
+        ):
             self.drop(server)
             await authorization.revoke()
 

@@ -139,16 +139,18 @@ class Tool:
             raise self._invalid(f"{clip(str(error), 200)}.") from None
         return msgspec.structs.asdict(parameters)
 
-    def forwarded(self, written: str) -> tuple[str, str]:
-        """The name of the other tool, and its arguments, which only its own schema can mend."""
+    def forwarded(self, written: str) -> tuple[str, dict[str, Any]]:
+        """The name of the other tool, and the rest, which only its own schema can mend."""
         try:
-            given = arguments.as_object(written)
+            name, rest = arguments.without_tool_name(written)
         except Unreadable:
             raise self._invalid(UNREADABLE) from None
-        if not isinstance(name := given.pop("name", None), str):
+        if not name:
             raise self._invalid("Missing: name.")
-        theirs = given.pop("arguments", None) or given
-        return name, theirs if isinstance(theirs, str) else as_json(theirs)
+        return name, rest
+
+    def parse_forwarded(self, rest: dict[str, Any]) -> dict[str, Any]:
+        return self.parse(arguments.gathered(rest, self._schema))
 
     def _invalid(self, why: str) -> Refusal:
         takes = clip(arguments.expected(self._schema), 260)

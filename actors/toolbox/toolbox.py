@@ -29,6 +29,7 @@ class Source(NamedTuple):
     declared: Callable[[Db, Session, int], Sequence[Tool]]  # To a model with this window.
     # If it has several toolsets, which it names itself: the summaries of those that a Session has.
     toolsets: Callable[[Db, Session], Mapping[str, str]] | None = None
+    own: Sequence[Tool] = ()  # Those among its tools that are the Host's.
 
 
 class Declared(NamedTuple):
@@ -40,6 +41,7 @@ class Toolbox:
     def __init__(self, fixed: Mapping[Role, Sequence[Tool]], sources: Mapping[str, Source]) -> None:
         self.speech = {t.name for tools in fixed.values() for t in tools if t.speaks}
         every = [tool for tools in fixed.values() for tool in tools]
+        every += [tool for source in sources.values() for tool in source.own]
         self.own_names = {tool.name for tool in every}
         self.own_toolsets = {*Toolset, VISITED, SPEAKING, *sources, *(t.toolset for t in every)}
         self._fixed = {
@@ -88,21 +90,16 @@ class Toolbox:
             return permitted[name]
         if name == UNNAMED:
             raise Refusal("invalid-arguments", f"{UNREADABLE} Nothing was done.")
-        nearest = names.nearest(name, permitted)
-        hint = f" Did you mean {nearest}?" if nearest else ""
-        raise Refusal("unknown-tool", f"You have no tool named {clip(name, 80)!r}.{hint}")
+        raise _unknown(name, permitted)
 
     def bind(self, db: Db, session: Session, call: ToolCall) -> tuple[Tool, dict[str, Any]]:
         """The tool that a call runs, and its function's keyword arguments."""
         tool = self.find(db, session, call.name)
         if not tool.forwards:
             return tool, tool.parse(call.arguments)
-        name, written = tool.forwarded(call.arguments)
-        permitted = self._permitted(db, session)
-        tool = self.find(db, session, names.resolve(name, permitted) or name)
-        if not tool.foreign:
-            raise Refusal("invalid-arguments", f"Call {tool.name} itself. Nothing was done.")
-        return tool, tool.parse(written)
+        name, rest = tool.forwarded(call.arguments)
+        tool = _forwarded_to(name, self._permitted(db, session))
+        return tool, tool.parse_forwarded(rest)
 
     def _permitted(self, db: Db, session: Session) -> dict[str, Tool]:
         others = (
@@ -178,6 +175,29 @@ class Toolbox:
         if offered:
             tools.append(fixed[LOADER].offering("name", ", ".join(offered) + "."))
         return Declared(tuple(tools), guidance(loaded, access))
+
+
+def _forwarded_to(name: str, permitted: Mapping[str, Tool]) -> Tool:
+    tool = permitted.get(names.resolve(name, permitted) or "")
+    if tool and tool.foreign:
+        return tool
+    meant = names.of_servers(name, permitted)
+    if tool:
+        others = f", or give the whole name of {_either(meant)}" if meant else ""
+        raise Refusal("invalid-arguments", f"Call {tool.name} itself{others}. Nothing was done.")
+    if len(meant) != 1:
+        raise _unknown(name, permitted)
+    return permitted[meant[0]]
+
+
+def _unknown(name: str, permitted: Mapping[str, Tool]) -> Refusal:
+    nearest = _either(names.of_servers(name, permitted)) or names.nearest(name, permitted)
+    hint = f" Did you mean {nearest}?" if nearest else ""
+    return Refusal("unknown-tool", f"You have no tool named {clip(name, 80)!r}.{hint}")
+
+
+def _either(choices: Sequence[str]) -> str:
+    return " or ".join(choices[:5])
 
 
 def _open_to(access: Access, tools: Iterable[Tool]) -> dict[str, Tool]:

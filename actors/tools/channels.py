@@ -188,6 +188,7 @@ def _has_worked(db: Db, call: Call) -> bool:
     return any(
         each.id in succeeded and (each.name not in tools or tools[each.name].outside)
         for each in made
+        if each.name != "find_tools"
     ) or any(
         each.source_class is SourceClass.ASSIGNMENT_REPORT
         for each in inbox.causes(inbox.observed(db, call.audience))

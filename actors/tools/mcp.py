@@ -115,7 +115,7 @@ def _found(best: list[McpTool], room: int) -> _Found:
     return _Found(matches, more, f"{left} more match less well." if left else "")
 
 
-def use_tool(tx: Tx, call: Call, *, name: str, arguments: dict[str, Any] | None = None) -> None:
+def use_tool(tx: Tx, call: Call, *, name: str, arguments: dict[str, Any]) -> None:
     """Call a tool that find_tools gave you."""
     raise AssertionError("the Toolbox binds such a call to the tool that it names")
 
@@ -146,5 +146,6 @@ SOURCES = {
     Toolset.MCP: Source(
         lambda db, session: db.recall(_permitted, session.bot_id),
         lambda db, session, window: db.recall(_declared, session.bot_id, window),
+        own=_FINDING,
     )
 }

@@ -49,7 +49,7 @@ async def mcp_add(
     private_words: Annotated[dict[str, str] | None, _PRIVATE_WORDS] = None,
     url: Annotated[str, about("For HTTP. Only its origin is returned.")] = "",
     sse: Annotated[
-        bool | None, about("The older transport; by default if it ends in /sse.")
+        bool | None, about("The older transport; by default tried if it ends in /sse.")
     ] = None,
     headers: _Private = None,
     purpose: Annotated[str, about("Tells the bot what the server is for.")] = "",
@@ -60,7 +60,8 @@ async def mcp_add(
 ) -> McpServer:
     """Give a bot an MCP server. It is started once to list its tools, and stored if that works.
 
-    One that asks for OAuth is stored with no tools, and with `sign_in` set to `needed`.
+    One that asks for OAuth is stored with no tools, and with `sign_in` set to `needed`. One that
+    replaces a server of the same URL takes over its sign-in.
     """
     runtime, private = peer.runtime, Secrets(env or {}, url, headers or {}, private_words or {})
     server = McpServer(
@@ -88,16 +89,37 @@ async def mcp_add(
         await runtime.mcp.stop(old)  # It may hold a port or a lock that the new one needs.
     await _clear_unowned_folder(runtime, server)  # A crash may have left it.
     try:
-        return await _store(runtime, await runtime.mcp.try_out(server, private), private, replace)
+        tried = await _try_out(runtime, server, private, is_a_guess=sse is None)
+        if old and old.sign_in == "done" and tried.sign_in:
+            await runtime.mcp.stop(old)  # A call may have started it, and would refresh its tokens.
+            tried, private = secrets.with_sign_in_of(runtime.home, old, tried, private)
+        stored = await _store(runtime, tried, private, replace)
+        if stored.sign_in == "done":
+            with suppress(Refusal):  # It keeps the tools that it had, as the old one would have.
+                await runtime.mcp.refresh(stored)
+        return runtime.database.peek(partial(registry.get, server_id=stored.server_id))
     finally:
         await _clear_unowned_folder(runtime, server)
+
+
+async def _try_out(
+    runtime: Runtime, server: McpServer, private: Secrets, is_a_guess: bool
+) -> McpServer:
+    """A server may have moved to streamable HTTP, and kept its address at /sse."""
+    if server.sse and is_a_guess:
+        with suppress(Refusal):
+            tried = await runtime.mcp.try_out(structs.replace(server, sse=False), private)
+            if not tried.sign_in:  # Before a sign-in, both kinds answer alike.
+                return tried
+    return await runtime.mcp.try_out(server, private)
 
 
 async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace: bool) -> McpServer:
     def store(tx: Tx) -> tuple[McpServer | None, McpServer]:
         if server.machine:
             machines.get(tx, server.machine)
-        asked = structs.replace(server, sign_in_asked_at=tx.now if server.sign_in else None)
+        asked_at = tx.now if server.sign_in == "needed" else None
+        asked = structs.replace(server, sign_in_asked_at=asked_at)
         return registry.displaced_by(tx, server, replace), registry.put(tx, asked)
 
     # The file is on disk before a row refers to it, and goes only when none does.
@@ -109,10 +131,10 @@ async def _store(runtime: Runtime, server: McpServer, private: Secrets, replace:
             raise DatabaseUnavailable(error) from error
         except Refusal as refusal:
             if not isinstance(refusal, DatabaseUnavailable):
-                await _forget(runtime, server)
+                await runtime.mcp.forget(server, revoke=False)
             raise
         if old:
-            await _forget(runtime, old)
+            await runtime.mcp.forget(old, revoke=not private.sign_in)
     return stored
 
 
@@ -235,7 +257,7 @@ async def mcp_remove(peer: Peer, *, bot_id: BotRef, name: str) -> Done:
         removed = await peer.runtime.database.write(
             lambda tx: registry.remove(tx, _named(tx, bot_id, name))
         )
-        await _forget(peer.runtime, removed)
+        await peer.runtime.mcp.forget(removed)
         await _clear_unowned_folder(peer.runtime, removed)
     return Done()
 
@@ -253,8 +275,3 @@ async def _clear_unowned_folder(runtime: Runtime, server: McpServer) -> None:
             name = server.machine
             if name and (machine := runtime.database.peek(partial(machines.find, id_or_name=name))):
                 runtime.machines.sweep(machine)
-
-
-async def _forget(runtime: Runtime, server: McpServer) -> None:
-    await runtime.mcp.stop(server)
-    await runtime.mcp.sign_ins.forget(server)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from harness import decoding
 from harness.errors import Refusal
 from harness.home import Home
-from harness.mcp.records import McpServer
+from harness.mcp.records import McpServer, Offer
 from harness.models import held, keys
 from harness.redaction import SHORTEST, Redactor
 
@@ -57,6 +57,23 @@ def whole(server: McpServer, secrets: Secrets) -> McpServer:
     mark = re.compile("|".join(map(re.escape, secrets.words)))
     command = (mark.sub(lambda found: secrets.words[found[0]], word) for word in server.command)
     return replace(server, command=tuple(command))
+
+
+def with_sign_in_of(
+    home: Home, old: McpServer, new: McpServer, secrets: Secrets
+) -> tuple[McpServer, Secrets]:
+    """For a replacement. Tokens stay with the URL for which they were given."""
+    try:
+        had = load(home, old)
+    except Refusal:  # As after a restore.
+        return new, secrets
+    if had.url != secrets.url or not had.sign_in:
+        return new, secrets
+    tools = tuple(tool for tool in old.offer.tools if not new.only or tool.name in new.only)
+    return (
+        replace(new, sign_in="done", offer=Offer(tools)),
+        replace(secrets, client=had.client, sign_in=had.sign_in, tokens=had.tokens),
+    )
 
 
 def store(home: Home, server: McpServer, secrets: Secrets) -> None:

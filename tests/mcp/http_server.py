@@ -53,6 +53,8 @@ async def app(scope, receive, send):
         handle = Response(status_code=404)
     elif scope["path"] == "/huge":
         handle = Response(b" " * 17_000_000, media_type="application/json")
+    elif scope["path"] == "/sse":  # It has moved to streamable HTTP, and kept its address.
+        scope["path"] = "/mcp"
     elif scope["path"] == "/old":
         scope["path"] = "/mcp"
         if headers.get(b"mcp-protocol-version", b"") >= b"2026":

@@ -1,8 +1,10 @@
 """A bot with more tools than a request should hold finds them by search."""
 
+import json
+
 from harness.mcp import finding
 from harness.search import ranking
-from tests.kit.fake_model import call
+from tests.kit.fake_model import call, calls
 from tests.kit.world import eventually, results
 
 MANY = """
@@ -21,9 +23,8 @@ async def test_every_tool_of_a_large_server_is_found_and_called_at_no_cost_to_th
 
     (found,) = (await ada(call("find_tools", query="archiving pages")))["tools"]
     assert (found["name"], found["parameters"]["required"]) == ("mcp_big_archivePage", ["n"])
-    for given in ({"arguments": {"n": "3"}}, {"arguments": '{"n": 3}'}, {"n": 3}):
-        assert await ada(call("use_tool", name=found["name"], **given)) == {"result": "archivePage"}
-    assert [each["params"]["arguments"] for each in lab.noted("tools/call")] == [{"n": 3}] * 3
+    used = await ada(call("use_tool", name=found["name"], arguments={"n": 3}))
+    assert used == {"result": "archivePage"}
     assert await ada(call("mcp_big_tool149")) == {"result": "tool149"}
     assert "n: integer" in (await ada(call("use_tool", name=found["name"])))["message"]
     assert (await ada(call("use_tool", name="stay_silent")))["code"] == "invalid-arguments"
@@ -39,6 +40,29 @@ async def test_every_tool_of_a_large_server_is_found_and_called_at_no_cost_to_th
     assert (await ada(call("use_tool", name="mcp_big_tool001")))["code"] == "unknown-tool"
     assert world.fake.requests[-1].tool_names[-2:] == ["mcp_big_tool149", "mcp_lab_run"]
     assert "find_tools" not in world.fake.requests[-1].tool_names
+
+
+async def test_a_slip_with_use_tool_reaches_the_tool_meant_with_all_its_arguments_or_none(lab, ada):
+    await lab.add(MANY + "offer('read_file', 'twin')", name="big")
+    await lab.add("offer('twin')")
+    name, whole = "mcp_big_archivePage", {"n": 3, "more": {"price": 1.5}}
+    slips = [
+        {"name": name, "arguments": whole},
+        {"name": name, "arguments": json.dumps(whole)},
+        {"name": name, **whole},
+        {"name": name, "parameters": whole},
+        {"name": name, "n": "3", "server": "big", "arguments": {"more": whole["more"]}},
+        {"arguments": {"name": name, "arguments": whole}},
+        {"tool_name": "archivePage", "arguments": whole},
+        {"name": "big_archive_page", "arguments": whole},
+    ]
+    await ada(calls(*(call("use_tool", **slip) for slip in slips)))
+    for wrong, hint in [
+        ("twin", "mcp_big_twin or mcp_lab_twin?"),
+        ("read_file", "itself, or give the whole name of mcp_big_read_file."),
+    ]:
+        assert hint in (await ada(call("use_tool", name=wrong, arguments=whole)))["message"]
+    assert [each["params"]["arguments"] for each in lab.noted("tools/call")] == [whole] * len(slips)
 
 
 async def test_a_small_context_is_not_filled_and_an_approval_names_the_real_tool(world, model, lab):

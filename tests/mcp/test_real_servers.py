@@ -41,7 +41,7 @@ async def test_a_bot_and_its_assignment_use_the_published_time_server(world, mod
 
 
 async def test_an_http_server_gets_its_secrets_and_nobody_else_does(world, ada, sums):
-    url = f"{sums}/mcp?key=key-in-the-url"
+    url = f"{sums}/sse?key=key-in-the-url"
     added = await world.call("mcp.add", bot_id="Ada", name="sums", url=url, headers=TOKEN)
     assert (added["origin"], added["secret_names"]) == (sums, ["Authorization"])
     assert await ada(call("mcp_sums_add", a=1, b=2)) == {"result": "3"}
@@ -61,6 +61,8 @@ async def test_a_session_that_the_server_forgot_is_replaced_unnoticed(world, ada
     await world.call("mcp.add", bot_id="Ada", name="sums", url=f"{sums}/old", headers=TOKEN)
     assert await ada(call("mcp_sums_forget")) == {"result": "forgotten"}
     assert await ada(call("mcp_sums_add", a=1, b=2)) == {"result": "3"}
+    await ada(call("mcp_sums_forget"))
+    assert (await world.call("mcp.refresh", bot_id="Ada", name="sums"))["offer"]["tools"]
 
 
 async def test_an_address_that_does_not_work_is_explained_and_not_stored(world, sums):

@@ -117,6 +117,22 @@ async def test_a_host_with_no_screen_takes_the_pasted_address(world, ada, origin
     assert await ada(WHOAMI) == KNOWN
 
 
+async def test_a_sign_in_stays_with_its_url_and_ends_with_its_bot(world, ada, origin, operate):
+    await world.call("mcp.add", **NOTES, url=f"{origin}/mcp")
+    await sign_in(world)
+    await operate("expire")
+    same = await world.call("mcp.add", **NOTES, url=f"{origin}/mcp", replace=True)
+    assert (same["sign_in"], await ada(WHOAMI), await needs(world)) == ("done", KNOWN, [])
+
+    other = await world.call("mcp.add", **NOTES, url=f"{origin}/mcp?team=2", replace=True)
+    assert (other["sign_in"], (await operate("look"))["refreshable"]) == ("needed", 0)
+
+    await sign_in(world)
+    await world.call("bot.delete", bot_id="Ada")
+    assert (await operate("look"))["refreshable"] == 0
+    assert list(world.home.keys.iterdir()) == []
+
+
 async def test_a_refusal_says_why_and_an_app_registered_by_hand_works(world, ada, origin, operate):
     await world.call("mcp.add", **NOTES, url=f"{origin}/mcp")
     await operate("closed")

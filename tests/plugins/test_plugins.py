@@ -150,6 +150,7 @@ async def test_a_clash_names_both_and_a_broken_plugin_says_why(world, site, monk
     cases = {
         "second": (with_tool("lookup"), "name-clash", "lookup of the plugin second", "first 1.0"),
         "shadow": (with_tool("shell"), "name-clash", "shadow 1.0", "shell of BotHarness"),
+        "finder": (with_tool("use_tool"), "name-clash", "finder 1.0", "use_tool of BotHarness"),
         "bridged": (with_tool("two"), "name-clash", "bridged 1.0", "bridged of BotHarness"),
         "twice": (with_tool("three"), "name-clash", "twice 1.0", "other 1.0"),
         "raises": ("import not_there", "plugin-broken", "No module named 'not_there'"),

@@ -203,7 +203,7 @@ def _where(words: list[str]) -> dict[str, object]:
 
 
 async def _signed_in(cli: Invocation, client: Client, bot: str, added: McpServer) -> McpServer:
-    if not added.sign_in:
+    if added.sign_in_asked_at is None:
         return added
     command = cli.command("mcp", "sign-in", bot, added.name)
     cli.tell(f"{added.name} needs you to sign in. You can do that at any time with `{command}`.")

@@ -120,7 +120,7 @@ class Import:
         added = await self.client.call(
             "mcp.add", McpServer, bot_id=self.bot, name=entry.name, **params
         )
-        if not added.sign_in:
+        if added.sign_in_asked_at is None:
             asks = ", and each call asks for approval" * added.ask
             self.cli.tell(
                 f"Added {added.name}, with {counted(len(added.offer.tools), 'tool')}{asks}."
