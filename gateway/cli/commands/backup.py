@@ -199,7 +199,7 @@ def _facts(summary: Summary) -> Iterator[str]:
     if summary.kept:
         yield f"Kept in place, of what a backup cannot hold: {counted(summary.kept, 'thing')}."
     if summary.unpurged:
-        yield "A purge was repeated, but not in Workspaces. If you put older ones back too, check:"
+        yield "A purge was repeated, but not in granted folders. If you put those back too, check:"
         yield from (f"  {_shortened(path)}" for path in summary.unpurged)
 
 

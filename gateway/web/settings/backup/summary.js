@@ -65,7 +65,7 @@ export function backupFacts(summary) {
     !backup.sessions && t("Sessions are left out.", "不含会话。"),
     summary.unpurged?.length &&
       t(
-        `A purge is repeated, but not in Workspaces. If you put older ones back too, check: ${summary.unpurged.join(", ")}`,
+        `A purge is repeated, but not in granted folders. If you put those back too, check: ${summary.unpurged.join(", ")}`,
         `清除会重新执行，但不涉及工作区。如果你也放回了旧的工作区，请检查：${summary.unpurged.join(", ")}`,
       ),
   ];
