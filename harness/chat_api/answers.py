@@ -39,6 +39,7 @@ class Standing(NamedTuple):
     writer: Audience | None = None  # Whose drafts are for it at this moment.
     bot_ids: frozenset[BotId] = frozenset()  # Those that it has reached.
     waits_for: str | None = None  # An approval, in words.
+    is_handled: bool = False  # Its own turn is over, and what that started is not.
 
 
 class _Sent(msgspec.Struct):
@@ -63,7 +64,14 @@ def standing(db: Db, asked: Asked, now: float) -> Standing:
         return Standing(answer, True, _failed(db, asked) if is_lost else None, is_lost)
     at_work = [each for each in chain if each.state is AdmissionState.OBSERVED]
     writer = at_work[0].audience if at_work else None
-    return Standing(answer, False, None, False, writer, frozenset(each_bots), _wait(db, asked, own))
+    return Standing(
+        answer,
+        is_over=False,
+        writer=writer,
+        bot_ids=frozenset(each_bots),
+        waits_for=_wait(db, asked, own),
+        is_handled=own.state is AdmissionState.HANDLED,
+    )
 
 
 def missed(db: Db, asked: Asked) -> tuple[int, ...]:

@@ -6,20 +6,25 @@ retry of the last one with the same messages, if any of these holds:
     the bot has not finished with that one      however long ago it came
     no response has carried its answer          for an hour
     the client says that it is retrying         for an hour
-    nothing else has been asked since           for a minute after its answer
+    nothing else has been asked since           for a while after its answer
+
+That while is a minute if the request has a history, which would have grown. Without one, "yes" and
+"yes" again look alike, so it is less than a person takes to read the answer and reply.
 """
 
+import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from harness.access import cards
-from harness.attachments.records import Attachment
+from harness.attachments.records import Attachment, require_count
 from harness.attention import inbox, moves
 from harness.attention.records import AdmissionState
 from harness.attention.states import SETTLED
-from harness.audiences.records import Audience
+from harness.audiences import registry as audiences
+from harness.audiences.records import Access, Audience
 from harness.bots import registry as bots
 from harness.bots.records import Bot
 from harness.chat_api.records import Answer, ApiToken, Asked
@@ -32,7 +37,10 @@ from harness.providers import accounts, hearing, intake, places
 from harness.providers.wire import Conversation, ConversationKind, Incoming, Sender
 from harness.store.transaction import Db, Tx, as_json
 
+MAX_USERS = 1000  # Of one token, since its client makes them up.
 REPEAT_SECONDS = 60
+READING_SECONDS = 10
+REPLYING_SECONDS = 2  # To a question.
 RETRY_SECONDS = 3600
 KEPT_SECONDS = 30 * 86_400
 
@@ -47,9 +55,11 @@ class Asker(NamedTuple):
 
     @property
     def conversation(self) -> Conversation:
+        """Its id outlasts a purge, so it does not hold the user's name."""
         assert self.token
         name = f"{self.token.name}: {self.user}" if self.user else self.token.name
-        return Conversation(f"{self.token.token_id}/{self.user}", ConversationKind.DM, name)
+        digest = hashlib.sha256(f"{self.token.token_id}/{self.user}".encode()).hexdigest()
+        return Conversation(digest[:32], ConversationKind.DM, name)
 
 
 class Marks(NamedTuple):
@@ -58,9 +68,12 @@ class Marks(NamedTuple):
     digests: Sequence[str]  # Of the history up to each of the user's messages at its end.
     key: str | None
     says_retry: bool
+    has_history: bool
+    came_at: float
+    host_started_at: float
 
 
-def repeated(db: Db, marks: Marks, now: float) -> Asked | None:
+def repeated(db: Db, marks: Marks) -> Asked | None:
     """The request that this one is a retry of."""
     if marks.key:
         earlier = db.one(Asked, f"{_SELECT} WHERE request_key = ?", marks.key)
@@ -72,11 +85,19 @@ def repeated(db: Db, marks: Marks, now: float) -> Asked | None:
     if earlier.answered_at is None:
         own = inbox.among(db, earlier.bot_id, [earlier.asked_id])
         is_open = any(each.state not in SETTLED for each in own)
-        return earlier if is_open or now - earlier.asked_at < RETRY_SECONDS else None
-    if marks.says_retry and now - earlier.answered_at < RETRY_SECONDS:
+        return earlier if is_open or marks.came_at - earlier.asked_at < RETRY_SECONDS else None
+    since = marks.came_at - earlier.answered_at
+    if abs(since) >= RETRY_SECONDS:  # The clock may have been put back.
+        return None
+    if marks.says_retry or since < 0:
         return earlier
+    # A host that was killed cannot know whether its response left.
+    if marks.has_history or earlier.answered_at < marks.host_started_at:
+        seconds = REPEAT_SECONDS
+    else:
+        seconds = REPLYING_SECONDS if (answer_of(earlier) or Answer()).asks else READING_SECONDS
     is_last = [earlier] == latest(db, earlier.channel_id, 1)
-    return earlier if is_last and now - earlier.answered_at < REPEAT_SECONDS else None
+    return earlier if is_last and since < seconds else None
 
 
 def count_known(db: Db, marks: Marks) -> int:
@@ -89,11 +110,11 @@ def count_known(db: Db, marks: Marks) -> int:
 
 def ask(tx: Tx, asker: Asker, marks: Marks, text: str, files: Sequence[Attachment]) -> Asked:
     """Store the message. A retry stores none, but has a failed turn tried again."""
-    if earlier := repeated(tx, marks, tx.now):
+    if earlier := repeated(tx, marks):
         own = inbox.among(tx, earlier.bot_id, [earlier.asked_id])
         moves.retry(tx, [each for each in own if each.state is AdmissionState.RETRYABLE])
         return earlier
-    (require_at_most if files else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
+    require_message(text, len(files))
     audience, channel_id = admit(tx, asker)
     if asker.token:
         _deliver(tx, asker, text, files)
@@ -122,6 +143,11 @@ def ask(tx: Tx, asker: Asker, marks: Marks, text: str, files: Sequence[Attachmen
     return asked
 
 
+def require_message(text: str, files: int) -> None:
+    require_count(files)
+    (require_at_most if files else require_text)(MAX_MESSAGE_CHARACTERS, text, "The message")
+
+
 def admit(tx: Tx, asker: Asker) -> tuple[Audience, ChannelId]:
     """Who hears the asker, and where. Refuses if no answer could come now."""
     bot = bots.get(tx, asker.bot.bot_id)
@@ -131,6 +157,8 @@ def admit(tx: Tx, asker: Asker) -> tuple[Audience, ChannelId]:
         return Audience(bot.bot_id), bot.dm_channel_id
     account, where = accounts.stored(tx, asker.token.token_id), asker.conversation
     place = places.find(tx, account, where.conversation_id) or places.enter(tx, account, where)
+    if asker.token.access is not Access.HOME and not audiences.find(tx, bot.bot_id, place.place_id):
+        _require_room_for_a_user(tx, account.account_id)
     if (audience := hearing.audience_for(tx, bot.bot_id, place)) is None:
         raise revoked()
     if shares.why_spent(tx, bot, audience, tx.now):
@@ -168,6 +196,17 @@ def answer_of(asked: Asked) -> Answer | None:
 
 def latest(db: Db, channel_id: ChannelId, limit: int) -> list[Asked]:
     return db.all(Asked, f"{_SELECT} WHERE channel_id = ? {_NEWEST} ?", channel_id, limit)
+
+
+def _require_room_for_a_user(db: Db, token_id: str) -> None:
+    sql = """SELECT count(*) FROM places CROSS JOIN audiences USING (place_id)
+             WHERE realm = ? AND closed_at IS NULL"""
+    if db.value(sql, token_id) >= MAX_USERS:
+        raise Refusal(
+            "share-spent",
+            f"This token has {MAX_USERS:,} users, and takes no new one. Ask the bot's owner to "
+            "forget some, or for another token.",
+        )
 
 
 def _last_with(db: Db, digest: str) -> Asked | None:

@@ -28,6 +28,7 @@ class Answer(Struct, frozen=True):
     input_tokens: int = 0
     output_tokens: int = 0
     question: MessageId | None = None  # The card that the next message answers.
+    asks: bool = False  # Its last paragraph has a question mark.
 
 
 class Asked(Struct, frozen=True):

@@ -7,6 +7,8 @@ import trio
 
 from tests.kit.waiting import PATIENCE_SECONDS, quiet
 
+RETRYING = {"X-Stainless-Retry-Count": "1"}  # What the SDK sends when it retries.
+
 
 def user(content):
     return {"role": "user", "content": content}

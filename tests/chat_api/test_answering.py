@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from gateway.http.chat_api import relaying
 from gateway.http.chat_api.appending import Appender
-from tests.chat_api.apps import assistant, rest_of
-from tests.kit.fake_model import call, in_order, say
-from tests.kit.world import Puppet, eventually, is_assignment, report
+from tests.chat_api.apps import RETRYING, assistant, rest_of
+from tests.kit.fake_model import call, calls, in_order, say
+from tests.kit.world import Puppet, eventually, is_assignment, reply, report
 
 
 async def test_text_is_streamed_while_the_model_writes(anyone, world):
@@ -24,8 +24,18 @@ async def test_text_is_streamed_while_the_model_writes(anyone, world):
     assert "".join(each.choices[0].delta.content for each in texts) == " there."
     assert last.choices[0].finish_reason == "stop"
     assert usage.choices == [] and usage.usage.completion_tokens > 0
-    assert await rest_of(await anyone.create("hi", stream=True)) == "Hello there."
+    again = await anyone.create("hi", stream=True, extra_headers=RETRYING)
+    assert await rest_of(again) == "Hello there."
     assert len(world.fake.requests) == 1
+
+
+async def test_two_sends_of_one_step_are_each_streamed_once(human, world):
+    first, second, go_on = call("channel_send", text="One."), reply("Two."), trio.Event()
+    world.fake.script = lambda _: calls(first, second).in_fragments(4).paused(go_on, after="One.")
+    stream = await human.create("count", stream=True)
+    await anext(stream)
+    go_on.set()
+    assert await rest_of(stream) == "One.\n\nTwo."
 
 
 async def test_a_stream_that_fails_midway_ends_in_an_error(guest, world):
@@ -60,7 +70,7 @@ async def test_silence_is_an_empty_answer_and_no_answer_is_an_error(anyone, worl
 async def test_the_answer_includes_what_comes_of_an_assignment(anyone, world):
     start = call("create_assignment", purpose="Count", instructions="Count.")
     has_spoken = trio.Event()
-    steps = in_order(start, say("On it."), say("It is 7."))
+    steps = in_order(start, say("On it."), say("Yes."), say("It is 7."))
 
     async def script(request):
         if is_assignment(request):
@@ -71,6 +81,7 @@ async def test_the_answer_includes_what_comes_of_an_assignment(anyone, world):
     world.fake.script = script
     stream = await anyone.create("count", stream=True)
     await eventually(world.states, ["handled"])
+    assert await anyone.ask("meanwhile") == "Yes."
     has_spoken.set()
     assert await rest_of(stream) == "On it.\n\nIt is 7."
 

@@ -6,9 +6,11 @@ import io
 import trio
 from PIL import Image
 
+from gateway.http.chat_api import lines
 from harness.chat_api import asking
-from tests.chat_api.apps import assistant, user
-from tests.kit.fake_model import say
+from tests.chat_api.apps import RETRYING, assistant, user
+from tests.kit.fake_model import in_order, say
+from tests.kit.waiting import quiet
 from tests.kit.world import Puppet, eventually
 
 
@@ -43,7 +45,7 @@ async def test_a_retry_is_answered_once_and_the_same_words_later_are_new(anyone,
     await world.restart()
     assert await anyone.create("hi") == first
     world.set_clock(asking.REPEAT_SECONDS)
-    assert await anyone.create("hi", extra_headers={"X-Stainless-Retry-Count": "1"}) == first
+    assert await anyone.create("hi", extra_headers=RETRYING) == first
     assert len(calls) == 1
     assert (await anyone.create("hi")).id != first.id
     await anyone.ask("other")
@@ -71,14 +73,43 @@ async def test_a_retry_after_a_hang_up_and_a_crash_gets_its_own_answer(anyone, w
     assert len(await world.inbox()) == 2
 
 
-async def test_the_same_request_twice_at_once_is_one_message(guest, world):
-    async def ask():
-        assert await guest.ask("hi") == "re: hi"
+async def test_a_client_without_history_can_say_yes_twice(anyone, world):
+    world.fake.script = in_order(*map(say, ["The logs too?", "Done.", "Nothing is left.", "Hi."]))
+    assert await anyone.ask("yes") == "The logs too?"
+    world.set_clock(asking.REPLYING_SECONDS)
+    assert await anyone.ask("yes") == "Done."
+    world.set_clock(asking.READING_SECONDS)
+    assert await anyone.ask("yes") == "Nothing is left."
+    history = ["yes", assistant("Done."), "hi"]
+    assert await anyone.ask(*history) == "Hi."
+    world.set_clock(asking.READING_SECONDS)
+    assert await anyone.ask(*history) == "Hi."
+
+
+async def test_requests_at_once_each_get_their_own_answer_and_twins_share_one(anyone, world):
+    echo, go_on, texts = world.fake.script, trio.Event(), ["a", "b", "c", "b", "a"]
+    world.fake.script = lambda request: echo(request).paused(go_on)
+
+    async def ask(text):
+        assert await anyone.ask(text) == f"re: {text}"
 
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(ask)
-        nursery.start_soon(ask)
-    assert len(world.fake.requests) == 1
+        for text in texts:
+            nursery.start_soon(ask, text)
+        await quiet()
+        go_on.set()
+    assert len(await world.inbox()) == 3
+
+
+async def test_a_request_does_not_wait_long_behind_another(guest, world, monkeypatch):
+    monkeypatch.setattr(lines, "PATIENCE_SECONDS", 0)
+    world.fake.script = model = Puppet()
+    async with trio.open_nursery() as nursery:
+        nursery.start_soon(guest.ask, "a long job")
+        await model.next()
+        nursery.start_soon(guest.ask, "stop")
+        await eventually(world.states, ["observed", "pending"])
+        nursery.cancel_scope.cancel()
 
 
 async def test_a_failed_turn_is_an_error_and_its_retry_tries_it_again(human, guest, world):
@@ -109,6 +140,8 @@ async def test_a_picture_is_shown_and_stored_once(anyone, world):
     url = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
     asked = user([{"type": "image_url", "image_url": {"url": url}}])
     world.fake.script = lambda request: say(f"{len(request.last.images)} seen")
-    assert [await anyone.ask(asked), await anyone.ask(asked)] == ["1 seen"] * 2
+    assert [await anyone.ask(asked), await anyone.ask(asked, extra_headers=RETRYING)] == [
+        "1 seen"
+    ] * 2
     assert await anyone.ask(asked, assistant("1 seen"), "and now?") == "0 seen"
     assert len(list(world.home.attachments.iterdir())) == 1

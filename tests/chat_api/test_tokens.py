@@ -4,9 +4,11 @@ import json
 
 import httpx2
 import pytest
+import trio
 from trio_websocket import ConnectionRejected
 
 from gateway.http.chat_api import routes
+from harness.chat_api import asking
 from tests.chat_api.apps import assistant, base_url, new_token, open_app, user
 from tests.kit.fake_model import call, in_order, say
 from tests.kit.rpc import open_rpc
@@ -51,7 +53,7 @@ async def test_a_token_opens_one_bot_and_nothing_else(human, guest, world):
 async def test_each_token_and_each_of_its_users_is_an_audience(human, guest, world):
     await human.ask("canary-home")
     await guest.ask("canary-sam", user="sam")
-    await guest.ask("hi", extra_headers={"X-OpenWebUI-User-Id": "kim"})
+    await guest.ask("hi", user="sam", extra_headers={"X-OpenWebUI-User-Id": "kim"})
     assert "canary" not in str(world.fake.requests[-1].messages)
     assert "shell" not in world.fake.requests[-1].tool_names
     for access in ("member", "home"):
@@ -66,6 +68,23 @@ async def test_each_token_and_each_of_its_users_is_an_audience(human, guest, wor
         ("member", "member"),
     ]
     assert await world.said() == ["re: canary-home"]
+
+
+async def test_a_token_has_only_so_many_users_and_so_much_open(guest, world, monkeypatch):
+    monkeypatch.setattr(asking, "MAX_USERS", 2)
+    for name in ("sam", "kim"):
+        await guest.ask("hi", user=name)
+    assert (await guest.failure("hi", user="lee")).code == "insufficient_quota"
+    assert len((await world.call("audience.list", bot_id="Ada"))["audiences"]) == 2
+
+    monkeypatch.setattr(routes, "MAX_BYTES_AT_ONCE", 1500)
+    world.fake.script = lambda _: (
+        say("Well, then").in_fragments(4).paused(trio.Event(), after="Well")
+    )
+    async with await guest.create("a" * 1000, user="sam", stream=True):
+        assert "in all" in (await guest.failure("b" * 1000, user="kim")).message
+        monkeypatch.setattr(routes, "MAX_AT_ONCE", 1)
+        assert "at once" in (await guest.failure("b", user="kim")).message
 
 
 async def test_renewing_keeps_the_conversation_and_revoking_closes_it(guest, world):
@@ -88,6 +107,7 @@ async def test_a_bad_request_gets_openais_error_and_stores_nothing(guest, world,
         return json.dumps({"model": "Ada", "messages": messages or [user("hi")], **more}).encode()
 
     picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,***"}}
+    file = {"type": "file", "file": {"file_data": "Y2FuYXJ5"}}
     cases = [
         (b"", 400, None),
         (b"[" * 5000, 400, None),
@@ -102,6 +122,7 @@ async def test_a_bad_request_gets_openais_error_and_stores_nothing(guest, world,
         (body(*[user("a")] * 201), 400, "messages"),
         (body(user(" ")), 400, None),
         (body(user("a" * 100_001)), 413, None),
+        (body(user([{"type": "text", "text": "a" * 100_001}, file])), 413, None),
         (body(n=2), 400, "n"),
         (body(stream="yes"), 400, "stream"),
         (body(user="a\nb"), 400, None),
@@ -122,14 +143,15 @@ async def test_a_bad_request_gets_openais_error_and_stores_nothing(guest, world,
 
 async def test_a_guest_can_be_forgotten_and_its_bot_purged(guest, world):
     file = {"type": "file", "file": {"filename": "note.txt", "file_data": "Y2FuYXJ5"}}
-    await guest.ask(user([{"type": "text", "text": "hi"}, file]), user="sam")
+    await guest.ask(user([{"type": "text", "text": "hi"}, file]), user="sam@example.com")
     assert "note.txt" in world.fake.requests[-1].last.text
     (audience,) = (await world.call("audience.list", bot_id="Ada"))["audiences"]
     selection = {"conversation": audience["audience_id"]}
     report = await world.call("purge.report", selection=selection)
     await world.call("purge.run", selection=selection, confirmation=report["confirmation"])
     assert list(world.home.attachments.iterdir()) == []
-    assert await guest.ask("anew", user="sam") == "re: anew"
+    assert not any(b"sam@" in each.read_bytes() for each in world.home.root.glob("botharness.db*"))
+    assert await guest.ask("anew", user="sam@example.com") == "re: anew"
     await world.call("bot.delete", bot_id="Ada", memory=True, purge=True)
     assert (await guest.failure("hi")).status_code == 401
 

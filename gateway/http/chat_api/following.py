@@ -23,7 +23,7 @@ from harness.messaging.posting import MessagePosted
 
 class Following:
     def __init__(self, runtime: Runtime, asked: Asked, listening: ExitStack) -> None:
-        self.draft = ""  # The newest that is under way for it.
+        self.draft = ""  # Under way for it.
         self._runtime = runtime
         self._asked = asked
         self._listening = listening
@@ -66,8 +66,12 @@ class Following:
             self.look()
 
     def on_draft(self, fact: DraftGrew) -> None:
-        """One that began before this request was read, or for another, is not its answer."""
-        if fact.is_first and self.standing().writer == Audience(fact.bot_id, fact.audience_id):
+        """One that began before this request was read, or for another, is not its answer.
+
+        Of several in one step only the first is shown, since all are posted after the last.
+        """
+        is_next = fact.is_first and self._draft_id is None
+        if is_next and self.standing().writer == Audience(fact.bot_id, fact.audience_id):
             self._draft_id, self.draft = fact.draft_id, ""
         if fact.draft_id == self._draft_id:
             self.draft += fact.delta

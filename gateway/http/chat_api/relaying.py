@@ -9,6 +9,7 @@ from msgspec import structs
 from actors.runtime import Runtime
 from gateway.http.chat_api.appending import GAP, Appender
 from gateway.http.chat_api.following import follow
+from gateway.http.chat_api.lines import Entry
 from gateway.http.chat_api.requests import Request
 from gateway.http.chat_api.responses import Completion, Responder
 from harness.chat_api import answers, asking
@@ -38,17 +39,19 @@ class Relay:
         self._has_begun = False
         self._told_wait: str | None = None
 
-    async def run(self) -> None:
+    async def run(self, entry: Entry) -> None:
         asked, database = self._asked, self._runtime.database
         give_up_at = inf if self._stream else trio.current_time() + WAIT_SECONDS
         with follow(self._runtime, asked, drafts=self._stream) as following:
             await database.durable()  # Nothing could leave sooner, and so the wake goes first.
-            missed = database.peek(partial(answers.missed, asked=asked))
+            missed = database.peek(partial(answers.missed, asked=asked)) if entry.is_alone else ()
             while True:
                 standing = following.standing()
                 await self._show((*missed, *standing.answer.revisions), following.draft)
                 if standing.is_over or trio.current_time() >= give_up_at:
                     break
+                if standing.is_handled or standing.waits_for:
+                    entry.let_next_in()
                 if self._stream and standing.waits_for not in (None, self._told_wait):
                     await self._delta(reasoning_content=f"{standing.waits_for}\n")
                 self._told_wait = standing.waits_for
@@ -66,7 +69,7 @@ class Relay:
         if not (standing.is_over or standing.answer.revisions):
             why = standing.waits_for or "The bot is still at work."
             raise Refusal("still-working", f"{why} Send the same request again to go on waiting.")
-        await self._finish(structs.replace(standing.answer, revisions=tuple(self._carried)))
+        await self._finish(standing.answer)
 
     async def _show(self, revisions: tuple[int, ...], draft: str) -> None:
         """It takes no checkpoint before the delta is fixed, so the draft is not yet a message."""
@@ -91,12 +94,14 @@ class Relay:
     async def _finish(self, answer: Answer) -> None:
         """It is noted first, since the client's next request may come before this one has ended."""
         database, responder = self._runtime.database, self._responder
+        text = GAP.join(filter(None, self._carried.values()))
+        asks = any(mark in text.rpartition(GAP)[2] for mark in "?\N{FULLWIDTH QUESTION MARK}")
+        answer = structs.replace(answer, revisions=tuple(self._carried), asks=asks)
         await database.durable()
         await database.commit(
             lambda tx: asking.note_answered(tx, self._asked, answer), synced=False
         )
         if not self._stream:
-            text = GAP.join(filter(None, self._carried.values()))
             await responder.whole(self._completion.whole(text, answer))
             return
         await self._delta()

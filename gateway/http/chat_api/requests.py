@@ -83,6 +83,7 @@ class Request(NamedTuple):
     user: str
     stream: bool
     include_usage: bool
+    has_history: bool  # Before `said`.
     said: list[Said]  # The user's messages at the end,
     digests: list[bytes]  # and the history up to each.
 
@@ -117,7 +118,7 @@ def parse(body: bytes | bytearray, secret: bytes) -> Request:
     user = given.safety_identifier or given.user or ""
     include_usage = bool(given.stream_options and given.stream_options.include_usage)
     said = [_said(each.content) for each in history[start:]]
-    return Request(given.model, user, bool(given.stream), include_usage, said, digests)
+    return Request(given.model, user, bool(given.stream), include_usage, start > 0, said, digests)
 
 
 def checked_user(user: str) -> str:

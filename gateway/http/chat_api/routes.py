@@ -1,11 +1,12 @@
 """The routes. They speak ASGI themselves: Quart would hide either the body or a hang-up."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from actors import attachments
 from actors.kernel.threads import in_thread
@@ -14,19 +15,20 @@ from gateway.http import bodies, transport
 from gateway.http.asgi import Application, Receive, Scope, Send, header
 from gateway.http.chat_api import requests
 from gateway.http.chat_api.appending import GAP
+from gateway.http.chat_api.lines import Line
 from gateway.http.chat_api.relaying import Relay
 from gateway.http.chat_api.requests import Request, Upload
 from gateway.http.chat_api.responses import Completion, Responder
 from gateway.http.senders import Senders
 from gateway.rpc.peer import Hub
 from harness.access import quota
-from harness.attachments.records import Attachment, require_count
+from harness.attachments.records import Attachment
 from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED, Bot
 from harness.chat_api import asking, tokens
 from harness.chat_api.asking import Asker, Marks
-from harness.chat_api.records import Answer, ApiToken
+from harness.chat_api.records import Answer, ApiToken, Asked
 from harness.errors import Refusal
 from harness.ids import mint, name_key
 from harness.messaging import channels
@@ -35,7 +37,8 @@ from harness.quoting import clip
 from harness.store.transaction import Db
 
 MAX_BODY_BYTES = 32 * 2**20
-MAX_AT_ONCE = 32  # Requests of one token.
+MAX_AT_ONCE = 32  # Requests of one API token,
+MAX_BYTES_AT_ONCE = 128 * 2**20  # and all their bodies.
 
 _INLINE_BYTES = 256 * 1024  # A longer body is read on another thread.
 # Each of Open WebUI's chores reads one field, and falls back by itself if that is empty or missing.
@@ -55,7 +58,8 @@ class _Routes:
     def __init__(self, runtime: Runtime, senders: Senders) -> None:
         self._runtime = runtime
         self._senders = senders
-        self._at_once = Counter[str]()
+        self._open = defaultdict[str, dict[bodies.Body, int]](dict)  # By token, with their sizes.
+        self._lines = WeakValueDictionary[tuple[str, str], Line]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await bodies.reading(partial(self._answer, scope), receive, send, ends_with_client=True)
@@ -99,14 +103,14 @@ class _Routes:
     async def _complete_within_limit(
         self, scope: Scope, caller: _Caller, body: bodies.Body, responder: Responder
     ) -> None:
-        whose = caller.token.token_id if caller.token else ""
-        if whose and self._at_once[whose] >= MAX_AT_ONCE:
+        sizes = self._open[caller.token.token_id] if caller.token else {}
+        if len(sizes) >= MAX_AT_ONCE:
             raise Refusal("rate-limited", f"A token can have {MAX_AT_ONCE} requests open at once.")
-        self._at_once[whose] += 1
+        sizes[body] = 0
         try:
-            await self._complete(scope, caller, await _read(body, caller.secret), responder)
+            await self._complete(scope, caller, await _read(body, caller.secret, sizes), responder)
         finally:
-            self._at_once[whose] -= 1
+            del sizes[body]
 
     async def _complete(
         self, scope: Scope, caller: _Caller, request: Request, responder: Responder
@@ -117,21 +121,30 @@ class _Routes:
             chore = Completion(f"chatcmpl-{mint('chore')}", int(runtime.now()), bot.name)
             await responder.whole(chore.whole(_DECLINED, Answer()))
             return
-        user = (request.user or header(scope, "x-openwebui-user-id") or "") if caller.token else ""
+        # Open WebUI sets the header itself, and passes on a body that its user may have written.
+        user = (header(scope, "x-openwebui-user-id") or request.user) if caller.token else ""
         asker = Asker(bot, caller.token, requests.checked_user(user))
-        marks = _marks(scope, asker, caller.secret, request)
+        marks = _marks(runtime, scope, asker, caller.secret, request)
+        whose = caller.token.token_id if caller.token else bot.bot_id
+        line = self._lines.setdefault((whose, user), Line())
+        is_retry = bool(database.peek(partial(asking.repeated, marks=marks)))
+        async with line.enter(is_retry=is_retry) as entry:
+            asked = await self._ask(asker, marks, request)
+            name = hashlib.sha256(f"{asked.digest} {asked.asked_id}".encode()).hexdigest()[:24]
+            completion = Completion(f"chatcmpl-{name}", int(asked.asked_at), bot.name)
+            await Relay(runtime, request, asked, completion, responder).run(entry)
+
+    async def _ask(self, asker: Asker, marks: Marks, request: Request) -> Asked:
+        database = self._runtime.database
         new = request.said[database.peek(partial(asking.count_known, marks=marks)) :]
-        uploads, files = [upload for said in new for upload in said.uploads], []
-        if uploads and not database.peek(lambda db: asking.repeated(db, marks, runtime.now())):
-            files = await self._store(asker, uploads)
         text = GAP.join(said.text for said in new if said.text)
-        asked = await database.commit(lambda tx: asking.ask(tx, asker, marks, text, files))
-        name = hashlib.sha256(f"{asked.digest} {asked.asked_id}".encode()).hexdigest()[:24]
-        completion = Completion(f"chatcmpl-{name}", int(asked.asked_at), bot.name)
-        await Relay(runtime, request, asked, completion, responder).run()
+        uploads, files = [upload for said in new for upload in said.uploads], []
+        if uploads and not database.peek(partial(asking.repeated, marks=marks)):
+            asking.require_message(text, len(uploads))
+            files = await self._store(asker, uploads)
+        return await database.commit(lambda tx: asking.ask(tx, asker, marks, text, files))
 
     async def _store(self, asker: Asker, uploads: list[Upload]) -> list[Attachment]:
-        require_count(len(uploads))
         runtime, home = self._runtime, self._runtime.home
         audience, _ = await runtime.database.commit(partial(asking.admit, asker=asker))
         if asker.token and asker.token.access is Access.GUEST:
@@ -144,10 +157,14 @@ class _Routes:
         ]
 
 
-async def _read(body: bodies.Body, secret: bytes) -> Request:
+async def _read(body: bodies.Body, secret: bytes, sizes: dict[bodies.Body, int]) -> Request:
     received = bytearray()
     async for chunk in body:
         received += chunk
+        sizes[body] = len(received)
+        if sum(sizes.values()) > MAX_BYTES_AT_ONCE:
+            most = f"{MAX_BYTES_AT_ONCE >> 20} MiB"
+            raise Refusal("rate-limited", f"A token's open requests can have {most} in all.")
         if len(received) > MAX_BODY_BYTES:
             raise Refusal(
                 "too-large",
@@ -158,7 +175,7 @@ async def _read(body: bodies.Body, secret: bytes) -> Request:
     return await in_thread(parse) if len(received) > _INLINE_BYTES else parse()
 
 
-def _marks(scope: Scope, asker: Asker, secret: bytes, request: Request) -> Marks:
+def _marks(runtime: Runtime, scope: Scope, asker: Asker, secret: bytes, request: Request) -> Marks:
     def mark(part: bytes) -> str:
         whose = f"{asker.bot.bot_id}\0{asker.user}\0".encode()
         return hashlib.sha256(whose + part).hexdigest()[:32]
@@ -168,6 +185,9 @@ def _marks(scope: Scope, asker: Asker, secret: bytes, request: Request) -> Marks
         list(map(mark, request.digests)),
         mark(secret + b"\0" + key.encode()) if key else None,
         says_retry=header(scope, "x-stainless-retry-count") not in (None, "0"),
+        has_history=request.has_history,
+        came_at=runtime.now(),
+        host_started_at=runtime.started_at,
     )
 
 
