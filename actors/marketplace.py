@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ import httpx2
 import msgspec
 import trio
 
+from actors.git_relay import open_relay
+from actors.memory.memories import credential_places
 from actors.net import fetch, network
 from actors.net.addresses import Rules
 from actors.processes.workers import Workers
@@ -21,6 +23,7 @@ from harness.home import Home
 from harness.marketplace import indexes, rate_limits
 from harness.marketplace.indexes import PAGE, Query
 from harness.marketplace.records import Listings, Outdated
+from harness.memory import remotes
 from harness.settings import hosts
 from harness.settings import values as settings
 
@@ -91,11 +94,20 @@ class Marketplace:
             outdated=outdated,
         )
 
-    async def vet(self, url: str) -> None:
-        """A listed repository is a stranger's choice of address."""
+    @asynccontextmanager
+    async def vetted(self, url: str) -> AsyncIterator[dict[str, str]]:
+        """The environment for Git to fetch a stranger's choice of address in."""
         rules = await self._rules(self._index())
         require(_PLAIN_URL.match(url), "Give the repository's https:// URL, with no user name.")
-        await fetch.vet(url, rules)
+        async with open_relay(url, rules) as relay:
+            yield credential_places() | {remotes.RELAY: relay}
+
+    def environment(
+        self, url: str, commit: str | None
+    ) -> AbstractAsyncContextManager[dict[str, str]]:
+        """A commit that was shown is fetched as it was then. Any other source is the Human's."""
+        is_shown = commit and url.startswith(("http://", "https://"))
+        return self.vetted(url) if is_shown else nullcontext(credential_places())
 
     def _index(self) -> str:
         return self._database.peek(settings.current).marketplace_index or indexes.GITHUB

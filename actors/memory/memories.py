@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from math import inf
@@ -88,6 +88,7 @@ class Memories:
         url: str,
         commit: str | None,
         author: str,
+        environment: Mapping[str, str],
         then: Callable[[], Awaitable[T]],
     ) -> T:
         """`then` creates the bot, once the clone is in place. If it refuses, the clone goes."""
@@ -95,9 +96,7 @@ class Memories:
         folder, discard = self.home.memory(bot_id), True
         try:
             with _limited(REMOTE_SECONDS):
-                await self.workers.run(
-                    creating.clone, folder, url, commit, author, credential_places()
-                )
+                await self.workers.run(creating.clone, folder, url, commit, author, environment)
             with trio.CancelScope(shield=True):
                 created = await then()
             discard = False

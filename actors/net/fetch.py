@@ -67,15 +67,6 @@ async def get(
     raise Refusal("fetch-failed", f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
-async def vet(url: str, rules: Rules) -> None:
-    """For an address that another library will open, and resolve again."""
-    target = _checked(httpx2.URL(), url)
-    try:
-        await _vetted(target, rules)
-    except OSError as error:
-        raise Refusal("fetch-failed", f"Fetching from {target.host} failed: {error}") from None
-
-
 def _checked(base: httpx2.URL, reference: str) -> httpx2.URL:
     require_at_most(8000, reference, "The URL")
     try:

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from msgspec import Meta, structs
 
-from actors.memory.memories import credential_places
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Cursor, Methods
 from harness.bots import registry as bots
@@ -56,8 +55,8 @@ async def marketplace_show(
     """
     from harness.marketplace import showing
 
-    await peer.runtime.marketplace.vet(url := url.strip())
-    return await peer.runtime.skills.run(showing.show, kind, url, commit, credential_places())
+    async with peer.runtime.marketplace.vetted(url := url.strip()) as environment:
+        return await peer.runtime.skills.run(showing.show, kind, url, commit, environment)
 
 
 @methods.add("marketplace.prepare", background=True)

@@ -81,7 +81,10 @@ async def bot_clone(
             lambda tx: lifecycle.create(tx, name, model, text, description, bot_id)
         )
 
-    created = await runtime.memories.clone(bot_id, memory_url, commit, name, create)
+    async with runtime.marketplace.environment(memory_url, commit) as environment:
+        created = await runtime.memories.clone(
+            bot_id, memory_url, commit, name, environment, create
+        )
     with tolerating(bot_id):
         await runtime.memories.scan(bot_id)
     return created

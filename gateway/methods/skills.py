@@ -69,7 +69,8 @@ async def skill_install(
     from harness.skills import installing
 
     wanted = installing.Wanted(source.strip(), ref or None, only, commit)
-    return await _change(peer, installing.install, wanted, name, digests, credential_places())
+    async with peer.runtime.marketplace.environment(wanted.source, commit) as environment:
+        return await _change(peer, installing.install, wanted, name, digests, environment)
 
 
 @methods.add("skill.installed", background=True)

@@ -1,5 +1,6 @@
 """What a third party's repository holds, read from the very commit. For a worker only."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pygit2
@@ -13,7 +14,7 @@ from harness.marketplace.indexes import as_date, one_line
 from harness.marketplace.records import RepositoryOffer, Ware
 from harness.memory.records import NOTES, PERSONA
 from harness.quoting import clip, visible
-from harness.skills import offers, sources
+from harness.skills import offers, scripts, sources
 from harness.skills.records import SkillOffer
 
 MAX_README_CHARACTERS = 50_000
@@ -24,6 +25,7 @@ _READMES = ("readme.md", "readme.markdown", "readme.txt", "readme.rst", "readme"
 
 def offer(kind: Ware, url: str, reached: sources.Reached, work: Path) -> RepositoryOffer:
     persona = notes = skills = None
+    loose: list[tuple[str, pygit2.Blob]] = []
     if kind is Ware.SKILL:
         skills = _skills(reached, work)
     else:
@@ -32,6 +34,13 @@ def offer(kind: Ware, url: str, reached: sources.Reached, work: Path) -> Reposit
             raise Refusal("not-found", f"This is no bot: the repository has no {PERSONA}.")
         persona, notes = _instructions(reached.tree, PERSONA), _instructions(reached.tree, NOTES)
         skills = _own_skills(reached, work)
+        shown = (
+            {f"{SKILLS}/{each.path}/".replace("/./", "/") for each in skills.skills}
+            if skills
+            else set()
+        )
+        loose = list(_scripts(reached.tree, "", shown, sources.Allowance()))
+    room = scripts.Scripts()
     found = reached.commit
     name = reached.url.rstrip("/").removesuffix(".git").rpartition("/")[2]
     return RepositoryOffer(
@@ -45,6 +54,8 @@ def offer(kind: Ware, url: str, reached: sources.Reached, work: Path) -> Reposit
         persona=persona,
         notes=notes,
         skills=skills,
+        scripts=[room.shown(path, blob.data) for path, blob in loose[: offers.MAX_LISTED]],
+        script_count=len(loose),
     )
 
 
@@ -63,6 +74,20 @@ def _own_skills(reached: sources.Reached, work: Path) -> SkillOffer | None:
         if refusal.code != "not-found":
             raise
     return None
+
+
+def _scripts(
+    tree: pygit2.Tree, folder: str, shown: set[str], allowance: sources.Allowance
+) -> Iterator[tuple[str, pygit2.Blob]]:
+    for entry in () if folder in shown else tree:
+        path = folder + _decoded(entry.raw_name or b"")
+        allowance.take(entry.size if isinstance(entry, pygit2.Blob) else 0, folder.count("/"))
+        if isinstance(entry, pygit2.Tree):
+            yield from _scripts(entry, f"{path}/", shown, allowance)
+        elif isinstance(entry, pygit2.Blob):
+            is_program = entry.filemode == FileMode.BLOB_EXECUTABLE
+            if scripts.is_script(path, entry.data, is_program=is_program):
+                yield path, entry
 
 
 def _instructions(tree: pygit2.Tree, name: str) -> str | None:

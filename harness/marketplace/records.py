@@ -2,7 +2,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from harness.skills.records import SkillOffer
+from harness.skills.records import Script, SkillOffer
 
 
 class Ware(StrEnum):
@@ -62,6 +62,8 @@ class RepositoryOffer(Struct, frozen=True):
     persona: str | None  # This and the notes would be in each request of a bot.
     notes: str | None
     skills: SkillOffer | None
+    scripts: list[Script]  # The first 50 of a bot's that are in none of those skills.
+    script_count: int
 
 
 class PreparedRepository(Struct, frozen=True):

@@ -21,6 +21,8 @@ ENVIRONMENT = (
     "DBUS_SESSION_BUS_ADDRESS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GNUPGHOME",
     "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 )  # fmt: skip
+# In an environment: the address that stands for the remote's scheme, host and port.
+RELAY = "BOTHARNESS_GIT_RELAY"
 
 _CLONED = "cloned-from"  # Beside the checkpoints' records, so that a backup has it too.
 _SCHEMES = ("https", "http", "ssh", "git", "file")

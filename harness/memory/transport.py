@@ -10,6 +10,7 @@ from pygit2.enums import CredentialType, FetchPrune
 from pygit2.remotes import TransferProgress
 
 from harness.errors import Refusal
+from harness.memory.remotes import RELAY
 from harness.quoting import clip
 from harness.workspace.paths import printable
 
@@ -18,25 +19,39 @@ _SILENCE_SECONDS = 30
 
 
 class GitRemote:
-    def __init__(self, origin: pygit2.Remote) -> None:
-        self._origin = origin
+    def __init__(self, git: pygit2.Repository, relay: str | None) -> None:
+        self._origin = git.remotes["origin"]
+        self._behind_relay = self._origin.url if relay else None
+        if self._behind_relay:
+            path = self._behind_relay.split("/", 3)[3]
+            self._origin = git.remotes.create_anonymous(f"{relay}/{path}")
 
     def fetch(self) -> None:
         everything = ["+refs/heads/*:refs/remotes/origin/*"]
-        self._origin.fetch(everything, None, _Callbacks(), FetchPrune.PRUNE, proxy=True)
+        self._origin.fetch(
+            everything, None, _Callbacks(self._behind_relay), FetchPrune.PRUNE, proxy=True
+        )
 
     def fetch_one(self, name: str, into: str, *, shallow: bool) -> None:
-        self._origin.fetch([f"+{name}:{into}"], None, _Callbacks(), proxy=True, depth=int(shallow))
+        self._origin.fetch(
+            [f"+{name}:{into}"],
+            None,
+            _Callbacks(self._behind_relay),
+            proxy=True,
+            depth=int(shallow),
+        )
 
     def refs(self) -> dict[str, str]:
-        heads = self._origin.list_heads(_Callbacks(), proxy=True)
+        heads = self._origin.list_heads(_Callbacks(self._behind_relay), proxy=True)
         return {each.name or "": str(each.oid) for each in heads}
 
     def push(self, branch: str) -> None:
-        self._origin.push([f"refs/heads/{branch}:refs/heads/{branch}"], _Callbacks(), proxy=True)
+        self._origin.push(
+            [f"refs/heads/{branch}:refs/heads/{branch}"], _Callbacks(self._behind_relay), proxy=True
+        )
 
     def default_branch(self) -> str | None:
-        heads = self._origin.list_heads(_Callbacks(), proxy=True)
+        heads = self._origin.list_heads(_Callbacks(self._behind_relay), proxy=True)
         target = next((each.symref_target for each in heads if each.name == "HEAD"), None)
         return target and target.removeprefix("refs/heads/")
 
@@ -52,7 +67,7 @@ def connected(git: pygit2.Repository, environment: Mapping[str, str]) -> Iterato
     before = dict(os.environ)
     os.environ.update(environment)
     try:
-        yield GitRemote(git.remotes["origin"])
+        yield GitRemote(git, environment.get(RELAY))
     except (pygit2.GitError, OSError, KeyError, ValueError) as error:
         raise Refusal(
             "remote-failed",
@@ -65,13 +80,16 @@ def connected(git: pygit2.Repository, environment: Mapping[str, str]) -> Iterato
 
 
 class _Callbacks(pygit2.RemoteCallbacks):
-    _offered = False
+    def __init__(self, behind_relay: str | None) -> None:
+        super().__init__()
+        self._behind_relay = behind_relay
+        self._offered = False
 
     def credentials(
         self, url: str, username_from_url: str | None, allowed_types: CredentialType
     ) -> pygit2.Username | pygit2.UserPass | pygit2.Keypair:
         """libgit2 asks again for as long as it is refused, so each connection gets one offer."""
-        user = username_from_url or "git"
+        url, user = self._behind_relay or url, username_from_url or "git"
         if allowed_types == CredentialType.USERNAME:
             return pygit2.Username(user)
         if not self._offered:

@@ -13,7 +13,8 @@ from harness.files import sync_file, sync_folder, walk
 from harness.ids import name_key
 from harness.quoting import clip
 from harness.skills import front_matter, layout
-from harness.skills.records import OfferedSkill, SkillOffer, SkillProblem
+from harness.skills.records import OfferedSkill, Script, SkillOffer, SkillProblem
+from harness.skills.scripts import Scripts, is_script, readable
 from harness.skills.sources import Allowance, Fetched
 from harness.workspace.paths import printable
 
@@ -21,7 +22,6 @@ MAX_TEXT_CHARACTERS = 400_000  # Of all the SKILL.md files of one offer.
 MAX_LISTED = 50
 
 _NOT_COPIED = "Links, submodules and special files are not copied."
-_SCRIPT = re.compile(r".*\.(py|sh|bash|zsh|[cm]?js|ts|rb|pl|php|ps1)", re.DOTALL)
 _PRIVATE = re.compile(r"\.env(\.(?!example$|sample$|template$).*)?")
 
 
@@ -52,7 +52,7 @@ def stage(fetched: Fetched, only: Sequence[str], into: Path, *, synced: bool) ->
         raise Refusal("not-found", f"The source has no folder with a usable SKILL.md.{why}")
     chosen = sorted({name_key(name) for name in only} or found)
     room = MAX_TEXT_CHARACTERS // len(chosen)
-    skills = [copy.skill(*found[key][:3], clip(found[key][3], room)) for key in chosen]
+    skills = [copy.skill(*found[key][:3], clip(readable(found[key][3]), room)) for key in chosen]
     if synced:
         for folder in (into, *(into / each.path for each in walk(into) if each.is_folder)):
             sync_folder(folder)
@@ -74,25 +74,27 @@ class _Copy:
         self._into = into
         self._synced = synced
         self._allowance = Allowance()
+        self._scripts = Scripts()
 
     def leave_out(self, path: Path, why: str) -> None:
         self.left_out.append(SkillProblem(printable(os.path.relpath(path, self._top)), why))
 
     def skill(self, folder: Path, name: str, description: str, text: str) -> OfferedSkill:
-        digest, files, size, scripts = hashlib.sha256(), 0, 0, []
+        digest, files, size, count = hashlib.sha256(), 0, 0, 0
+        scripts: list[Script] = []
         for path, is_program in self._files(folder, 0):
             content, inside = path.read_bytes(), path.relative_to(folder)
             self._write(self._into / path.relative_to(self._top), content, is_program)
             digest.update(b"%s\0%d %d\0" % (os.fsencode(inside), is_program, len(content)))
             digest.update(content)
             files, size = files + 1, size + len(content)
-            if is_program or _SCRIPT.fullmatch(path.name):
-                scripts.append(clip(printable(str(inside)), 120))
-        if len(scripts) > MAX_LISTED:
-            scripts[MAX_LISTED:] = [f"and {len(scripts) - MAX_LISTED} more"]
+            if is_script(path.name, content, is_program=is_program):
+                count += 1
+                if count <= MAX_LISTED:
+                    scripts.append(self._scripts.shown(str(inside), content))
         where = printable(str(folder.relative_to(self._top)))
         return OfferedSkill(
-            name, description, where, text, files, size, scripts, digest.hexdigest()
+            name, description, where, text, files, size, scripts, count, digest.hexdigest()
         )
 
     def _files(self, folder: Path, depth: int) -> Iterator[tuple[Path, bool]]:

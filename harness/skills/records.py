@@ -54,6 +54,12 @@ class InstalledList(Struct, frozen=True):
     installed: list[Installed]
 
 
+class Script(Struct, frozen=True):
+    path: str
+    text: str
+    is_whole: bool  # Else it is binary, or there was no room for all of it.
+
+
 class OfferedSkill(Struct, frozen=True):
     name: str
     description: str
@@ -61,7 +67,8 @@ class OfferedSkill(Struct, frozen=True):
     text: str  # The start of its SKILL.md.
     files: int
     size: int
-    scripts: list[str]
+    scripts: list[Script]  # The first 50.
+    script_count: int
     digest: str
 
 

@@ -49,8 +49,8 @@ class Allowance:
         if self._files > MAX_FILES or self._bytes > MAX_BYTES or depth > MAX_NESTING:
             raise Refusal(
                 "too-large",
-                f"These skills have over {MAX_FILES:,} files, {MAX_BYTES // 10**6} MB or "
-                f"{MAX_NESTING} levels of folders. Name a folder with fewer of them.",
+                f"This has over {MAX_FILES:,} files, {MAX_BYTES // 10**6} MB or "
+                f"{MAX_NESTING} levels of folders. For skills, name a folder with fewer of them.",
             )
 
 

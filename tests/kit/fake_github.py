@@ -28,6 +28,8 @@ class FakeGitHub:
         self.files = {}  # Any other path, with its JSON.
         self.faults = []  # Each a status, headers and a body, for the next requests. None hangs up.
         self.asked = []  # The status of each answer but Git's.
+        self.moved = {}  # The URL that a repository has now, by its old name.
+        self.login = None  # The Authorization that Git must send.
         self.incomplete = False
         self._reset = self._used = 0
 
@@ -132,12 +134,17 @@ class FakeGitHub:
 
 
 @contextmanager
-def serve_github(root, now):
+def serve_github(root, now, tls=None):
+    """With `tls`, a server's context, it is at https://forge.test, which a test must resolve."""
     fake = FakeGitHub(root, now)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            name, is_git, _ = self.path.partition(".git/")
+            name, is_git, rest = self.path.partition(".git/")
+            if is_git and (place := fake.moved.get(name[1:])):
+                return self.send(301, {"Location": f"{place}/{rest}"}, "")
+            if is_git and fake.login and self.headers["Authorization"] != fake.login:
+                return self.send(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "")
             if is_git and (root / f"{name[1:]}.git").exists():
                 return serve_git(self, root, self.body())
             # GitHub does not tell a missing repository from a private one.
@@ -170,8 +177,10 @@ def serve_github(root, now):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        fake.url = f"http://127.0.0.1:{server.server_port}"
+        fake.url = f"{'https://forge.test' if tls else 'http://127.0.0.1'}:{server.server_port}"
         try:
             yield fake
         finally:

@@ -1,5 +1,13 @@
+import base64
+import ssl
+import time
+from ipaddress import ip_address
+
+import trustme
 from pygit2.enums import FileMode
 
+from actors.net import http, network
+from tests.kit.fake_github import serve_github
 from tests.memory.conftest import Folder
 from tests.memory.test_skills import skill
 
@@ -8,7 +16,8 @@ TEA = {
     "PERSONA.md": "You are Tea.\U000e0041",
     "NOTES.md": "- Milk first.",
     "skills/brew/SKILL.md": skill("brew", "Brews."),
-    "skills/brew/run.sh": "echo",
+    "skills/brew/run.sh": "echo\r\n\u202erm",
+    "tools/set-up": "#!/bin/sh\n" + "#" * 50_000,
 }
 
 
@@ -16,7 +25,9 @@ async def test_a_bot_is_the_commit_that_was_shown_and_has_no_remote(world, githu
     url, commit = github.list("grace/tea"), github.push("grace/tea", TEA, "Warm the pot\n\nWhy.")
     shown = await world.call("marketplace.show", kind="bot", url=url)
     (brew,) = shown.pop("skills")["skills"]
-    assert (brew["name"], brew["scripts"]) == ("brew", ["run.sh"])
+    assert brew["scripts"] == [{"path": "run.sh", "text": "echo\n\\u202erm", "is_whole": True}]
+    (other,) = shown.pop("scripts")
+    assert (other["path"], len(other["text"]), other["is_whole"]) == ("tools/set-up", 50_000, False)
     assert shown == {
         "url": url,
         "name": "tea",
@@ -27,6 +38,7 @@ async def test_a_bot_is_the_commit_that_was_shown_and_has_no_remote(world, githu
         "readme": "# Tea\n<b>Hot</b>\x1b[2J",
         "persona": "You are Tea.\\U000e0041",
         "notes": "- Milk first.",
+        "script_count": 1,
     }
 
     github.push("grace/tea", {"PERSONA.md": "You are Coffee."})
@@ -73,6 +85,7 @@ async def test_the_commands_find_show_and_install(world, github, quick):
     assert "lists no skills" in (await quick.ok("marketplace", "search", "--skills")).out
     shown = await quick.ok("marketplace", "show", url)
     assert "  | <b>Hot</b>\ufffd[2J" in shown.out and f"Commit {commit}" in shown.out
+    assert "  run.sh:\n  | echo\n" in shown.out and "set-up (not shown whole" in shown.out
     asked = await quick.fails("confirmation-required", "marketplace", "install", url)
     assert "third party" in asked.out and "  | You are Tea." in asked.out
 
@@ -87,3 +100,50 @@ async def test_the_commands_find_show_and_install(world, github, quick):
     assert [s["description"] for s in (await world.call("skill.list"))["skills"]] == ["Brews."]
     assert (await world.call("skill.installed"))["installed"][0]["commit"] == commit
     assert (await world.call("skill.check", name="brew"))["changes"]["changed"] == ["brew"]
+
+
+async def test_git_goes_over_https_and_only_to_the_address_that_was_checked(
+    world, machine, tmp_path_factory, monkeypatch
+):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("forge.test").configure_cert(tls)
+    authority.configure_trust(trusting := ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    looked_up = []
+
+    async def resolve(name):
+        looked_up.append(name)
+        return [ip_address("127.0.0.1")]
+
+    monkeypatch.setattr(http, "tls_context", lambda _: trusting)
+    monkeypatch.setattr(network, "resolve", resolve)
+    helper = "!f() { echo username=grace; echo password=pw; }; f"
+    with serve_github(tmp_path_factory.mktemp("forge"), time.time, tls) as forge:
+        (machine / ".gitconfig").write_text(f'[credential "{forge.url}"]\nhelper = "{helper}"\n')
+        forge.login = f"Basic {base64.b64encode(b'grace:pw').decode()}"
+        url, commit = forge.list("grace/old", "botharness-bot"), forge.push("grace/tea", TEA)
+        forge.moved["grace/old"] = f"{forge.url}/grace/tea.git"
+        fetches = {
+            "marketplace.show": {"kind": "bot", "url": url},
+            "bot.clone": {"name": "Tea", "model": "main", "memory_url": url},
+            "skill.install": {"source": url},
+        }
+        for method, params in fetches.items():
+            assert (await world.refusal(method, commit=commit, **params)).code == "private-address"
+
+        other = url.replace("forge.test", "other.test")
+        await world.call("settings.set", marketplace_index=other)
+        refused = await world.refusal("marketplace.show", kind="bot", url=other)
+        assert "untrusted certificate" in refused.message
+
+        await world.call("settings.set", marketplace_index=forge.index)
+        assert (await world.call("marketplace.search", kind="bot"))["listings"][0]["url"] == url
+        looked_up.clear()
+        for method, params in fetches.items():
+            await world.call(method, commit=commit, **params)
+        assert looked_up == ["forge.test"] * len(fetches)
+
+        forge.moved["grace/old"] = other.replace("old", "tea")
+        assert (
+            await world.refusal("marketplace.show", kind="bot", url=url)
+        ).code == "remote-failed"
+    assert (await world.call("bot.get", bot_id="Tea"))["persona"] == TEA["PERSONA.md"]

@@ -49,7 +49,8 @@ async def test_a_source_is_shown_then_installed_as_it_was_shown(world, author, s
     offer = await world.call("skill.inspect", source=source)
     assert offer["commit"] == (author.git("rev-parse", "HEAD") if scheme else None)
     tax, tea = offer["skills"]
-    assert (tea["text"], tea["scripts"], tea["files"]) == (skill("tea", "Brews."), ["brew"], 2)
+    assert (tea["text"], tea["files"]) == (skill("tea", "Brews."), 2)
+    assert [each["path"] for each in tea["scripts"]] == ["brew"]
     left_out = {each["folder"] for each in offer["left_out"]}
     assert left_out == {"skills/bad", "skills/tea/.env", "skills/tea/out"}
     assert await names(world) == []

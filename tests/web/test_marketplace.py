@@ -16,7 +16,7 @@ def test_a_bot_and_a_skill_are_found_read_and_installed(site, tmp_path_factory, 
             github.list(f"grace/bot{number}", "botharness-bot")
         github.list("grace/tea", "botharness-bot", "botharness-skill", description=HOSTILE)
         files = {"README.md": HOSTILE, "PERSONA.md": "Tea.", "skills/brew/SKILL.md": skill("brew")}
-        commit = github.push("grace/tea", files)
+        commit = github.push("grace/tea", files | {"skills/brew/go.sh": "boil", "go.py": "pour"})
         page = site.open("#/inbox")
         main, dialog = page.get_by_role("main"), page.get_by_role("dialog")
         expect(main.get_by_role("heading", name="Inbox", exact=True)).to_be_visible()
@@ -33,6 +33,9 @@ def test_a_bot_and_a_skill_are_found_read_and_installed(site, tmp_path_factory, 
 
         main.get_by_role("link", name="grace/tea").click()
         expect(main.locator("pre").first).to_have_text(HOSTILE)
+        for name, text in {"go.sh": "boil", "go.py": "pour"}.items():
+            main.get_by_text(name, exact=True).click()
+            expect(main.get_by_text(text, exact=True)).to_be_visible()
         github.push("grace/tea", {"PERSONA.md": "Coffee."})
         main.get_by_role("button", name="Install", exact=True).click()
         expect(dialog).to_contain_text(commit)

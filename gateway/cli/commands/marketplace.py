@@ -97,6 +97,9 @@ async def install(
     model = None if skills else model or await only_model(cli, client)
     offer = await _offer(client, url, skills, commit)
     cli.tell("\n".join(_described(offer, texts=False)))
+    if offer.skills or offer.scripts:
+        words = "marketplace", "show", offer.url, "--commit", offer.commit, *["--skills"] * skills
+        cli.tell(f"To read its skills and scripts: {cli.command(*words)}")
     risk = skill_offers.WARNING if skills else _BOT_WARNING
     cli.tell(f"{_WARNING} {risk}")
     cli.require_consent("It is not installed yet.", "Install this commit?", yes=yes)
@@ -167,6 +170,9 @@ def _described(offer: RepositoryOffer, *, texts: bool) -> Iterator[str]:
             yield from (f"  | {line}" for line in text.splitlines())
     if offer.skills:
         yield from skill_offers.described(offer.skills, texts=texts)
+    if offer.scripts:
+        yield "Outside its skills:"
+        yield from skill_offers.scripts_described(offer.scripts, offer.script_count, texts=texts)
     made = f", made {when(offer.committed_at)}" if offer.committed_at else ""
     yield f"Commit {offer.commit} of {offer.url}{made}:"
     yield f"  | {offer.subject} ({offer.author})"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gateway.cli.terminal.output import counted, excerpt
-from harness.skills.records import SkillOffer
+from gateway.cli.terminal.output import counted, excerpt, listed
+from harness.skills.records import Script, SkillOffer
 
 WARNING = "Bots will follow these skills and run their scripts, and guests can read them."
 
@@ -20,7 +20,16 @@ def described(offer: SkillOffer, *, texts: bool) -> Iterator[str]:
         yield f"{skill.name} ({counted(skill.files, 'file')}, {skill.size:,} bytes)"
         lines = skill.text.splitlines() if texts else [excerpt(skill.description, 200)]
         yield from (f"  | {line}" for line in lines)
-        if skill.scripts:
-            yield f"  Scripts: {excerpt(', '.join(skill.scripts), 6000 if texts else 300)}"
+        yield from scripts_described(skill.scripts, skill.script_count, texts=texts)
     for each in offer.left_out:
         yield f"Left out {excerpt(each.folder, 200)}: {each.problem}"
+
+
+def scripts_described(scripts: list[Script], count: int, *, texts: bool) -> Iterator[str]:
+    if scripts:
+        yield f"  Scripts: {listed((each.path for each in scripts), total=count)}"
+    for each in scripts if texts else ():
+        yield f"  {each.path}{'' if each.is_whole else ' (not shown whole: binary or too long)'}:"
+        yield from (f"  | {line}" for line in each.text.splitlines())
+    if texts and count > len(scripts):
+        yield f"  Not shown: {counted(count - len(scripts), 'more script')}."

@@ -5,7 +5,7 @@ import { moment } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
-import { offerInstall, skillCards } from "../profile/installed-skills.js";
+import { offerInstall, scriptTexts, skillCards } from "../profile/installed-skills.js";
 import { button } from "../ui/controls.js";
 import { section } from "../ui/page.js";
 import { shown } from "../ui/states.js";
@@ -68,6 +68,7 @@ function page(kind, offer) {
         null,
         skillCards({ ...skills, commit: null }, (skill) => h("h3", {}, skill.name)),
       ),
+    offer.script_count > 0 && section(t("Other scripts", "其他脚本"), null, scriptTexts(offer)),
   ];
 }
 

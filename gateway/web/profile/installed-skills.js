@@ -1,5 +1,5 @@
 /** Skills from a Git repository or a folder. What a source holds is shown before it is copied. */
-/** @import { Installed, SkillOffer } from "../protocol.js" */
+/** @import { Installed, Script, SkillOffer } from "../protocol.js" */
 import { h } from "../core/dom.js";
 import { bytes, counted } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -143,10 +143,23 @@ export function skillCards({ commit, skills, left_out }, heading) {
         { class: "card stack" },
         heading(skill, index),
         h("p", { class: "muted", dir: "auto" }, skill.description),
-        facts(counted(skill.files, "file", "个文件"), bytes(skill.size), skill.scripts.join(", ")),
+        facts(counted(skill.files, "file", "个文件"), bytes(skill.size)),
         folded("SKILL.md", h("pre", { dir: "auto" }, skill.text)),
+        scriptTexts(skill),
       ),
     ),
     ...left_out.map((each) => note(t("Left out ", "未包含 "), `${each.folder}: ${each.problem}`)),
+  ];
+}
+
+/** @param {{scripts: Script[], script_count: number}} holder */
+export function scriptTexts({ scripts, script_count }) {
+  const more = script_count - scripts.length;
+  const cut = t("It is binary or too long to show whole.", "它是二进制文件或过长，无法完整显示。");
+  return [
+    ...scripts.map(({ path, text, is_whole }) =>
+      folded(path, !is_whole && note(cut), h("pre", { dir: "ltr" }, text)),
+    ),
+    more > 0 && note(t(`Scripts that are not shown: ${more}`, `另有 ${more} 个脚本未显示`)),
   ];
 }
