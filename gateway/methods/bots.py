@@ -1,6 +1,8 @@
 from functools import partial
 from typing import Annotated
 
+import msgspec
+
 from actors.memory import persona as personas
 from gateway.protocol import TurnStopped
 from gateway.rpc.peer import Peer
@@ -15,6 +17,7 @@ from harness.bots.records import Bot, BotPage, CreatedBot
 from harness.messaging import channels
 from harness.messaging.records import HUMAN
 from harness.orchestration import lifecycle, outages, pauses
+from harness.roster.arrangement import PAGE_ENTRIES
 from harness.sessions.records import Session
 from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
@@ -48,7 +51,7 @@ def bot_list(
     *,
     bot_ids: OnlyIds = None,
     only_paused: bool = False,
-    limit: Limit = 200,
+    limit: Annotated[int, msgspec.Meta(ge=1, le=PAGE_ENTRIES)] = 200,
     cursor: Cursor = None,
 ) -> BotPage:
     """Bots by name."""

@@ -42,9 +42,9 @@ export async function ticketFor(method, path) {
     signer = null;
     throw error;
   });
-  const sign = await signer;
-  const proved = await prove(sign, method, path);
-  if (proved.run !== passRun) await renewPass(sign, proved.run);
+  const signing = signer;
+  const proved = await prove(signing, method, path);
+  if (proved.run !== passRun) await renewPass(await signing, proved.run);
   return proved;
 }
 
@@ -62,8 +62,8 @@ const send = (method, path, { ticket }) =>
 
 /** A new page trades the stored pass for the key. */
 async function resume() {
-  const [sign, path] = [await passSigner(), `/resume?pass=${PASS}`];
-  const proved = await prove(sign, "POST", path, `&pass=${PASS}`);
+  const path = `/resume?pass=${PASS}`;
+  const proved = await prove(passSigner(), "POST", path, `&pass=${PASS}`);
   const { greeting, key, drafts } = await (await send("POST", path, proved)).json();
   if (greeting !== proved.greeting) throw new Error("Something else answers in the host's place.");
   passRun = proved.run;
@@ -71,12 +71,15 @@ async function resume() {
   return signerOf(key);
 }
 
-/** @param {Sign | null} sign @param {string} method @param {string} path */
-async function prove(sign, method, path, query = "") {
+/**
+ * Asking for a challenge tells nothing, so it does not wait for the key.
+ * @param {Sign | Promise<Sign | null>} signing @param {string} method @param {string} path
+ */
+async function prove(signing, method, path, query = "") {
   const nonce = newNonce();
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  const told = await fetch(`/challenge?nonce=${nonce}${query}`, { signal, mode: "same-origin" });
-  const asked = await told.json();
+  const told = fetch(`/challenge?nonce=${nonce}${query}`, { signal, mode: "same-origin" });
+  const [sign, asked] = await Promise.all([signing, told.then((answer) => answer.json())]);
   if (!asked.proof) throw new Error("Something else answers in the host's place.");
   const { pathname, search } = new URL(path, location.href);
   const proved = sign && (await answerChallenge(sign, nonce, asked, method, pathname + search));

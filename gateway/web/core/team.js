@@ -9,9 +9,12 @@ import { forever, Value } from "./value.js";
 // First, so that no change can fall between a read and this.
 whenOnline(forever, () => call("views.subscribe", {}).catch(() => {}));
 
+// As many as a page of the roster, so that its rows are drawn once.
+const limit = 500;
+
 /** @param {string[]} [bot_ids] */
 async function listBots(bot_ids) {
-  const pages = await allPages((cursor) => call("bot.list", { bot_ids, cursor }));
+  const pages = await allPages((cursor) => call("bot.list", { bot_ids, cursor, limit }));
   return pages.flatMap((page) => page.bots);
 }
 

@@ -14,6 +14,10 @@ import { collapsed, GroupBlock } from "./roster-group.js";
 import { Row } from "./roster-row.js";
 import { allowSelecting, selected } from "./selection.js";
 
+// The rows that are out of sight at first wait, so that the open conversation is drawn before them.
+const FIRST_ROWS = 50;
+const REST_AFTER_MS = 250;
+
 export const rosterList = component("roster-list", (self, life) => {
   /** @type {Map<string, Row>} */
   const rows = new Map();
@@ -29,6 +33,8 @@ export const rosterList = component("roster-list", (self, life) => {
   let current;
   /** @type {Set<string>} */
   let chosen = new Set();
+  let most = FIRST_ROWS;
+  let timer = 0;
 
   /** @param {IntersectionObserverEntry[]} sightings */
   function reveal(sightings) {
@@ -57,7 +63,7 @@ export const rosterList = component("roster-list", (self, life) => {
     blocks.set(group.key, block);
     block.update(group, open);
     const drawn = block.drawn(open ? group.entries : []);
-    arrange(block.list, drawn.map(rowFor));
+    arrange(block.list, drawn.slice(0, most).map(rowFor));
     return block.element;
   }
 
@@ -76,6 +82,11 @@ export const rosterList = component("roster-list", (self, life) => {
     }
   }
 
+  function drawRest() {
+    most = Infinity;
+    render();
+  }
+
   function markCurrent() {
     const [screen, id] = route.now.path;
     const row = screen === "channel" ? rows.get(id) : undefined;
@@ -91,6 +102,7 @@ export const rosterList = component("roster-list", (self, life) => {
   self.append(
     shown(life, roster, ({ entries, sections }) => {
       render();
+      timer ||= setTimeout(drawRest, REST_AFTER_MS);
       return entries.length || sections.length ? list : nothingYet();
     }),
   );
