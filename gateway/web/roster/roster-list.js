@@ -34,7 +34,6 @@ export const rosterList = component("roster-list", (self, life) => {
   /** @type {Set<string>} */
   let chosen = new Set();
   let most = FIRST_ROWS;
-  let timer = 0;
 
   /** @param {IntersectionObserverEntry[]} sightings */
   function reveal(sightings) {
@@ -83,6 +82,7 @@ export const rosterList = component("roster-list", (self, life) => {
   }
 
   function drawRest() {
+    if (most === Infinity) return;
     most = Infinity;
     render();
   }
@@ -102,7 +102,7 @@ export const rosterList = component("roster-list", (self, life) => {
   self.append(
     shown(life, roster, ({ entries, sections }) => {
       render();
-      timer ||= setTimeout(drawRest, REST_AFTER_MS);
+      if (most === FIRST_ROWS) setTimeout(drawRest, REST_AFTER_MS);
       return entries.length || sections.length ? list : nothingYet();
     }),
   );
