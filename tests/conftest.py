@@ -103,7 +103,7 @@ def forked_workers(request, monkeypatch):
         )
         patrolling = "harness.sandbox.patrolling:main"
         monkeypatch.setattr(
-            patrol, "open_child", lambda *_, **__: forked_worker(clean_environment(), patrolling)
+            patrol, "open_process", lambda: forked_worker(clean_environment(), patrolling)
         )
 
 

@@ -58,6 +58,7 @@ class Limiter:
         self.ram_disks: list[str] = []  # As the child sees them.
         self.given_bytes = 0  # Of the largest file that is written for it as it starts.
         self.lifeline: socket.socket | None = None
+        self.pid: int | None = None  # Of the program, and not of its reaper.
 
     def passed(self) -> Limit | None:
         """Ask once the child has ended, and before leaving its block."""
@@ -138,7 +139,7 @@ async def under_reaper(
         try:
             program = await _started(lifeline, argv[0])
             if limiter:
-                limiter.lifeline = lifeline
+                limiter.lifeline, limiter.pid = lifeline, program
             yield process
         finally:
             lifeline.close()

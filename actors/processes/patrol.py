@@ -8,11 +8,11 @@ import itertools
 import pickle
 import signal
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 
 import trio
 from msgspec import structs
@@ -22,11 +22,11 @@ from actors.kernel.lending import Lender, Loan
 from actors.kernel.pool import Pool
 from actors.kernel.pulse import Pulse
 from actors.kernel.reply import ActorGone
-from actors.processes.children import Reaper, open_child
+from actors.processes.children import Reaper
+from actors.processes.environment import clean_environment
 from actors.processes.workers import IDLE_SECONDS
 from harness.access.records import RootKind
 from harness.errors import Refusal
-from harness.home import Home
 from harness.sandbox import survey
 from harness.sandbox.records import GitFilesBefore
 from harness.sandbox.settling import told_of
@@ -38,6 +38,7 @@ _ARMED_AGAIN = (
     "It was killed, since it kept adding Git hooks or config. Make a repository that needs them, "
     "or that has submodules, in /tmp."
 )
+_RAN_ON = "It was killed, since it kept running while the host paused it to check its folders."
 _UNWATCHED = (
     "The host cannot watch your folders for new Git repositories, most likely since they hold too "
     "many folders. Ask for the folder of one project, or have the Human raise the sysctls "
@@ -52,6 +53,7 @@ class Watched:
 
     def __init__(self, notes: list[str]) -> None:
         self.answers = 0
+        self.send_pid: Callable[[int], Awaitable[None]] | None = None
         self._notes = notes
         self._repaired: set[str] = set()
         self._repairs = 0
@@ -62,6 +64,14 @@ class Watched:
         self._process = process
         if self._ended_for:
             process.send_signal(signal.SIGTERM)
+
+    async def make_pausable(self, pid: int | None) -> None:
+        if pid and self.send_pid:
+            await self.send_pid(pid)
+
+    def answered(self, *, was_killed: bool) -> None:
+        self.answers += 1
+        self._notes += [_RAN_ON] * was_killed
 
     def repaired(self, paths: list[str]) -> None:
         if not self._ended_for:
@@ -91,6 +101,7 @@ class _Patrol:
     @asynccontextmanager
     async def watching(self, watch: GitFilesBefore, watched: Watched) -> AsyncIterator[None]:
         self._watched[number := next(self._numbers)] = watched
+        watched.send_pid = lambda pid: self.send((number, pid))
         try:
             await self._ask(number, watch)
             if self._is_gone:
@@ -101,9 +112,13 @@ class _Patrol:
             del self._watched[number]
 
     async def send(self, message: object) -> None:
+        """It is not cancelled, so that no message is cut."""
         pickled = pickle.dumps(message)
-        async with self._sending:
-            with suppress(trio.BrokenResourceError, trio.ClosedResourceError):
+        with (
+            trio.CancelScope(shield=True),
+            suppress(trio.BrokenResourceError, trio.ClosedResourceError),
+        ):
+            async with self._sending:
                 await self._stream.send_all(len(pickled).to_bytes(8) + pickled)
 
     async def listen(self) -> None:
@@ -121,15 +136,15 @@ class _Patrol:
             self._is_gone = True
             self._answered.fire()
 
-    def _hear(self, number: int, disabled: list[str] | None) -> None:
-        if disabled:
-            self._watched[number].repaired(disabled)
+    def _hear(self, number: int, news: list[str] | bool) -> None:
+        if isinstance(news, list):
+            self._watched[number].repaired(news)
         else:
-            self._watched[number].answers += 1
+            self._watched[number].answered(was_killed=news)
             self._answered.fire()
 
     async def _ask(self, number: int, watch: GitFilesBefore | None) -> None:
-        """It is not cancelled, so that no message is cut and each has its answer."""
+        """It is not cancelled, so that each message has its answer."""
         watched = self._watched[number]
         answers = watched.answers
         with trio.CancelScope(shield=True):
@@ -138,8 +153,7 @@ class _Patrol:
 
 
 class Patrols:
-    def __init__(self, home: Home, supervisor: Supervisor) -> None:
-        self._home = home
+    def __init__(self, supervisor: Supervisor) -> None:
         policy = Policy(passivate_after=IDLE_SECONDS)
         self._pool = Pool(supervisor, "patrol", self._serve, policy)
 
@@ -167,12 +181,7 @@ class Patrols:
             returned.set()
 
     async def _serve(self, folders: _Folders, context: Context[Loan[_Patrol]]) -> None:
-        argv = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _PROGRAM]
-        argv += [str(Path(each).absolute()) for each in sys.path]  # noqa: ASYNC240
-        async with (
-            open_child(self._home, argv, stdin=PIPE, stdout=PIPE) as process,
-            trio.open_nursery() as nursery,
-        ):
+        async with open_process() as process, trio.open_nursery() as nursery:
             assert process.stdio
             patrol = _Patrol(process.stdio)
             await patrol.send(folders)
@@ -184,3 +193,27 @@ class Patrols:
             nursery.start_soon(listen)
             await Lender(context).lend(patrol)
             nursery.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def open_process() -> AsyncIterator[trio.Process]:
+    """It has no reaper, which would lower its priority. It starts nothing, and ends with stdin."""
+    argv = [sys.executable, "-I", "-X", f"utf8={sys.flags.utf8_mode}", "-c", _PROGRAM]
+    argv += [str(Path(each).absolute()) for each in sys.path]  # noqa: ASYNC240
+    process = await trio.lowlevel.open_process(
+        argv,
+        cwd="/",
+        env=clean_environment(),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
+        start_new_session=True,
+    )
+    assert process.stdio
+    async with process.stdio:
+        try:
+            yield process
+        finally:
+            process.kill()
+            with trio.CancelScope(shield=True):
+                await process.wait()

@@ -55,7 +55,7 @@ class Sandbox:
     ) -> None:
         self._granted = granted
         self._workers = workers
-        self._patrols = Patrols(workers.home, supervisor)
+        self._patrols = Patrols(supervisor)
         self._program: str | None = None
 
     @property
@@ -94,6 +94,7 @@ class Sandbox:
                 self._start(self._program, plan, launch, cleanup) as process,
             ):
                 watched.started(process)
+                await watched.make_pausable(launch.limiter.pid if launch.limiter else None)
                 yield process
         finally:
             with trio.CancelScope(shield=True):

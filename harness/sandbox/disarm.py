@@ -23,12 +23,17 @@ from harness.workspace.paths import printable
 _MAX_CONFIG_BYTES = 100_000
 
 
-def disarm(watch: GitFilesBefore, ways: Set[str] | None = None) -> list[str]:
+def disarm(
+    watch: GitFilesBefore, ways: Set[str] | None = None, touched: Set[str] | None = None
+) -> list[str]:
     """Returns the paths that were set aside, or that it keeps locking.
 
     While it runs, its patrol gives the `ways` to all that there is to see. It may then be amid a
     rebase, or have a worktree that is yet to be taken over. Neither makes Git run anything before
     the Human goes on with it. Nor does a file that is still absent or empty.
+
+    With `touched`, no other repository is read. While it runs, all hooks and config come before
+    any index, which can be very large.
     """
     is_running = ways is not None
     opened: set[Path] = set()
@@ -47,15 +52,20 @@ def disarm(watch: GitFilesBefore, ways: Set[str] | None = None) -> list[str]:
     for loose, was in watch.loose.items():
         if os.path.lexists(loose) and os.path.realpath(loose) != was:
             suspects.append(Path(os.path.realpath(Path(loose).parent), Path(loose).name))
-    for path in sorted({*suspects, *repositories}, reverse=True):
+    due = {each for each in repositories if touched is None or _is_touched(each, touched)}
+    for path in sorted({*suspects, *due}, reverse=True):
         with suppress(OSError):
-            if path in repositories:
+            if path in due:
                 names = _clean(path, repositories, watch.owner, is_running=is_running)
                 disabled += [path / name for name in names]
+                disabled += () if is_running else _clean_index(path, is_running=False)
             if path in suspects and is_writable(watch.reach, str(path.parent)):
                 with held(str(path.parent)) as folder:
                     _set_aside(folder, path.name)
                 disabled.append(path)
+    for path in due if is_running else ():  # One that has just been moved is touched again.
+        with suppress(OSError):
+            disabled += _clean_index(path, is_running=True)
     return sorted(printable(str(path)) for path in disabled)
 
 
@@ -65,6 +75,11 @@ def can_change_unseen(watch: GitFilesBefore, ways: Set[str]) -> bool:
         listing.is_repository or listing.is_locked or set(listing.pointers) - watch.entrances
         for _, listing in _writable(watch, ways)
     )
+
+
+def _is_touched(repository: Path, touched: Set[str]) -> bool:
+    """A worktree's is safe only as long as the one that it shares is."""
+    return str(repository) in touched or str(repository.parent.parent) in touched
 
 
 def _writable(
@@ -120,7 +135,6 @@ def _leads_somewhere_safe(pointer: Path, cleaned: set[Path]) -> bool:
 def _clean(path: Path, cleaned: set[Path], owner: str | None, *, is_running: bool) -> list[str]:
     with held(str(path)) as repository:
         _make_writable(repository)
-        _keep_borrowing(path)
         present = {each.name.lower() for each in repository.iterdir()}  # Before any is judged.
         settings, common = _text(repository / "config"), _text(repository / "commondir")
         shares_safely = common == "../..\n" and named_in(path, "commondir") in cleaned
@@ -129,7 +143,6 @@ def _clean(path: Path, cleaned: set[Path], owner: str | None, *, is_running: boo
             "config.worktree": False,
             "commondir": shares_safely or (is_running and common == ""),
             "hooks": _holds_only_samples(repository / "hooks"),
-            "index": _has_plain_index(path, is_running=is_running),
         }
         for name in () if is_running else ("rebase-merge", "sequencer"):
             is_safe[name] = _is_plain_progress(path, name)
@@ -143,6 +156,16 @@ def _clean(path: Path, cleaned: set[Path], owner: str | None, *, is_running: boo
             if owner and not is_running and not os.path.lexists(repository / OWNER_FILE):
                 _create(repository / OWNER_FILE, owner)
     return unsafe
+
+
+def _clean_index(path: Path, *, is_running: bool) -> list[Path]:
+    with held(str(path)) as repository:
+        _keep_borrowing(path)
+        is_present = os.path.lexists(repository / "index")  # Before it is judged.
+        if not is_present or _has_plain_index(path, is_running=is_running):
+            return []
+        _set_aside(repository, "index")
+    return [path / "index"]
 
 
 def _is_plain_progress(repository: Path, folder: str) -> bool:

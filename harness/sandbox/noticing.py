@@ -29,6 +29,7 @@ class WatchedFolders:
         self._paths: dict[int, str] = {}  # By the number of their watch.
         self._noted: dict[str, survey.FolderScan] = {}
         self._locked: set[str] = set()  # What is below these may be unwatched.
+        self._touched: set[str] = set()
 
     def fileno(self) -> int:
         return int(self._inotify.fileno())
@@ -58,17 +59,23 @@ class WatchedFolders:
                     added.add(os.path.join(folder, name))  # noqa: PTH118
                 if name.lower() in _MAKE_A_REPOSITORY or not name:  # Or its own mode has changed.
                     changed.add(folder)
-                matters = matters or name.lower() in names or self._is_gits(folder)
-        found = [*map(self._note, changed), *map(self._add, added)]
-        return matters or any(found)
+                if self._is_gits(folder):
+                    self._touched |= {folder, folder.removesuffix("/hooks")}
+                matters = matters or name.lower() in names
+        self._touched.update(filter(self._note, changed))
+        return self._add(*added) or matters or bool(self._touched)
+
+    def take_touched(self) -> set[str]:
+        """The noted folders that have appeared or had an event since the last call."""
+        touched, self._touched = self._touched, set()
+        return touched
 
     def ways(self) -> set[str]:
         """The noted folders and those above them, which are all that a survey has to enter."""
         for path in list(self._noted):
             self._note(path)
         locked, self._locked = self._locked, set()
-        for path in locked:
-            self._add(path)
+        self._add(*locked)
         noted = {*self._noted, *self._locked}
         return noted | {str(above) for path in noted for above in Path(path).parents}
 
@@ -76,16 +83,18 @@ class WatchedFolders:
         listing = self._noted.get(folder) or self._noted.get(folder.removesuffix("/hooks"))
         return listing is not None and (listing.is_repository or listing.is_locked)
 
-    def _add(self, top: str) -> bool:
-        """Whether it holds anything of note."""
-        waiting, found = [top], False
+    def _add(self, *tops: str) -> bool:
+        """Whether they hold anything of note. A folder below several is read once."""
+        waiting, found, given = list(tops), False, set(tops)
         while waiting:
             if (path := waiting.pop()) in self._borders and path not in self._roots:
                 continue
             self._watch(path, _ANYWHERE)
             if listing := survey.look(path):
-                waiting += listing.folders
-                found |= self._keep(path, listing)
+                waiting += [each for each in listing.folders if each not in given]
+                if self._keep(path, listing):
+                    self._touched.add(path)
+                    found = True
             found |= path in self._locked
         return found
 

@@ -6,9 +6,10 @@ never reach the host. Each message is a pickle after its length in 8 bytes:
 | The host sends | The patrol sends |
 |---|---|
 | First, the arguments of `WatchedFolders` | |
-| `(command, watch)`, before it starts | `(command, None)`, once all its folders are watched |
+| `(command, watch)`, before it starts | `(command, False)`, once all its folders are watched |
+| `(command, pid)`, once it has started | |
 | | `(command, paths)`, whenever it has set some aside |
-| `(command, None)`, when it has ended | `(command, None)`, after which it leaves those alone |
+| `(command, None)`, when it has ended | `(command, was_killed)`, and then no more of it |
 """
 
 import os
@@ -23,11 +24,12 @@ from typing import Any, NoReturn
 
 from harness.sandbox.disarm import can_change_unseen, disarm
 from harness.sandbox.noticing import WatchedFolders
+from harness.sandbox.pausing import Pauses
 from harness.sandbox.records import GitFilesBefore
 
 _FROM_HOST = 0
 _REREAD_SECONDS = 0.25
-_PAUSE_FOR_EACH_SECOND_OF_READING = 10
+_REST_FOR_EACH_SECOND_OF_READING = 10
 
 
 def main() -> None:
@@ -37,39 +39,69 @@ def main() -> None:
 
 
 def _serve(folders: WatchedFolders) -> NoReturn:
-    commands: dict[int, GitFilesBefore] = {}
-    names: set[str] = set()
-    reread_at = inf
+    patrol, pauses, events = _Patrol(folders), Pauses(), folders.fileno()
     while True:
-        pause = None if reread_at == inf else max(0, reread_at - time.monotonic())
-        ready, _, _ = select.select([_FROM_HOST, folders.fileno()], [], [], pause)
-        is_due = folders.catch_up(names) or time.monotonic() >= reread_at
-        if _FROM_HOST in ready:
-            command, watch = _hear()
-            if watch:
-                folders.add_roots()
-                commands[command] = watch
-            else:
-                _check(folders, commands)  # Its last change is not to wait for a worker.
-                del commands[command]
-            loose = (path for each in commands.values() for path in each.loose)
-            names = {name.lower() for path in loose for name in Path(path).parts}
-            _tell(command, None)
-            is_due = True
-        if is_due:
-            reread_at = _check(folders, commands) if commands else inf
+        seconds = None if patrol.reread_at == inf else max(0, patrol.reread_at - time.monotonic())
+        ready, _, _ = select.select([_FROM_HOST, events], [], [], seconds)
+        with pauses.if_slow():
+            match _hear() if _FROM_HOST in ready else None:
+                case (command, int(pid)):
+                    pauses.add(command, pid)
+                case (command, GitFilesBefore() as watch):
+                    patrol.begin(command, watch)
+                    _tell(command, False)
+                case (command, None):
+                    patrol.end(command)
+                    _tell(command, pauses.remove(command))
+            patrol.catch_up()
+        pauses.lift(has_more_to_do=bool(select.select([events], [], [], 0)[0]))
 
 
-def _check(folders: WatchedFolders, commands: dict[int, GitFilesBefore]) -> float:
-    """Returns when to do so again, even with no event."""
-    began, ways = time.process_time(), folders.ways()
-    for command, watch in reversed(commands.items()):  # The newest is the likeliest to be at work.
-        if disabled := disarm(watch, ways):
-            _tell(command, disabled)
-    if not any(can_change_unseen(watch, ways) for watch in commands.values()):
-        return inf
-    spent = time.process_time() - began
-    return time.monotonic() + max(_REREAD_SECONDS, spent * _PAUSE_FOR_EACH_SECOND_OF_READING)
+class _Patrol:
+    def __init__(self, folders: WatchedFolders) -> None:
+        self.reread_at = inf  # When to read every repository, even with no event.
+        self._folders = folders
+        self._commands: dict[int, GitFilesBefore] = {}
+        self._names: set[str] = set()  # On the ways to their loose hooks and config.
+
+    def catch_up(self) -> None:
+        if self._folders.catch_up(self._names):
+            ways = self._folders.ways() if self._commands else set()
+            self._disarm(ways, self._folders.take_touched())
+            self.reread_at = min(self.reread_at, time.monotonic() + _REREAD_SECONDS)
+        if time.monotonic() >= self.reread_at:
+            self._reread()
+
+    def begin(self, command: int, watch: GitFilesBefore) -> None:
+        self.catch_up()
+        self._folders.add_roots()
+        self._commands[command] = watch
+        self._note_names()
+        self.reread_at = 0
+
+    def end(self, command: int) -> None:
+        self.reread_at = 0  # Its last change is not to wait for a worker.
+        self.catch_up()
+        del self._commands[command]
+        self._note_names()
+
+    def _reread(self) -> None:
+        began, self.reread_at = time.process_time(), inf
+        ways = self._folders.ways() if self._commands else set()
+        self._disarm(ways, None)
+        if any(can_change_unseen(watch, ways) for watch in self._commands.values()):
+            rest = (time.process_time() - began) * _REST_FOR_EACH_SECOND_OF_READING
+            self.reread_at = time.monotonic() + max(_REREAD_SECONDS, rest)
+
+    def _note_names(self) -> None:
+        loose = (path for each in self._commands.values() for path in each.loose)
+        self._names = {name.lower() for path in loose for name in Path(path).parts}
+
+    def _disarm(self, ways: set[str], touched: set[str] | None) -> None:
+        # The newest is the likeliest to be at work.
+        for command, watch in reversed(self._commands.items()):
+            if disabled := disarm(watch, ways, touched):
+                _tell(command, disabled)
 
 
 def _hear() -> Any:
@@ -86,7 +118,7 @@ def _read(length: int) -> bytes:
     return received
 
 
-def _tell(command: int, disabled: list[str] | None) -> None:
-    pickled = pickle.dumps((command, disabled))
+def _tell(command: int, news: list[str] | bool) -> None:
+    pickled = pickle.dumps((command, news))
     sys.stdout.buffer.write(len(pickled).to_bytes(8) + pickled)
     sys.stdout.buffer.flush()

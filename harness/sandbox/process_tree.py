@@ -1,9 +1,13 @@
-"""What the processes below this one use, as Linux tells it in /proc.
+"""The processes below another, and what they use, as Linux tells it in /proc.
 
 The reaper of each command imports this, so it imports next to nothing itself.
 """
 
 import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 _PROCESS_COUNTERS = (b"RssAnon", b"RssShmem", b"VmSwap")
 _INODE_BYTES = 1024  # What the kernel holds for each file of a RAM disk.
@@ -102,6 +106,29 @@ class ProcessTree:
                 except OSError:
                     break
         return sum(used.values())
+
+
+def below(top: int) -> "Iterator[int]":
+    """Each comes before its own children are read, so the caller can keep it from adding any."""
+    found = _children(top)
+    for pid in found:
+        yield pid
+        found += _children(pid)
+
+
+def can_run(pid: int, *, unless_pending: int) -> bool:
+    """Not if it is stopped or exiting, or is about to get a signal of that mask."""
+    lines = (line.split(None, 2) for line in _read(f"/proc/{pid}/status").split(b"\n"))
+    status = {each[0][:-1]: each[1] for each in lines if len(each) > 1}
+    if b"VmSize" not in status and int(status.get(b"Threads", 0)) <= 1:
+        return False
+    pending = int(status[b"SigPnd"], 16) | int(status[b"ShdPnd"], 16)
+    return status[b"State"] not in b"Tt" and not pending & unless_pending
+
+
+def _children(pid: int) -> list[int]:
+    lists = (_read(f"/proc/{pid}/task/{each}/children") for each in _names(f"/proc/{pid}/task"))
+    return [int(child) for each in lists for child in each.split()]
 
 
 def threads_on_machine() -> int:

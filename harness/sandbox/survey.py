@@ -80,16 +80,16 @@ def look(path: str) -> FolderScan | None:
 def _list(path: str, status: os.stat_result) -> FolderScan:
     if status.st_mode & _OPEN != _OPEN or not os.access(path, os.R_OK | os.X_OK):
         return FolderScan(identity(status), status.st_ctime_ns, is_locked=True)
-    entries = list(os.scandir(path))
-    names = {entry.name.lower() for entry in entries}
-    folders, sockets, pointers = [], [], []
-    for entry in entries:
-        if entry.is_dir(follow_symlinks=False):
-            folders.append(entry.path)
-        elif entry.name.lower() == ".git":
-            pointers.append(entry.path)
-        elif not entry.is_file(follow_symlinks=False) and _is_socket(entry):
-            sockets.append(entry.path)
+    names, folders, sockets, pointers = set(), [], [], []
+    with os.scandir(path) as entries:
+        for entry in entries:  # One at a time, or the patrol's timer would wait for them all.
+            names.add(name := entry.name.lower())
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+            elif name == ".git":
+                pointers.append(entry.path)
+            elif not entry.is_file(follow_symlinks=False) and _is_socket(entry):
+                sockets.append(entry.path)
     is_repository = path.lower().endswith("/.git") or bounds.is_laid_out_as_repository(names)
     found = tuple(folders), tuple(sockets), tuple(pointers)
     return FolderScan(identity(status), status.st_ctime_ns, *found, is_repository)

@@ -1,15 +1,18 @@
 """What a command tries to plant would make the file `ran`, once Git is used outside."""
 
 import shlex
+import signal
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
 import trio
 
 from harness.sandbox.git_guard import MAX_GUARDED
+from harness.sandbox.pausing import Pause
 from tests.kit.real_world import open_real_world
 from tests.kit.world import eventually
 from tests.processes.markers import Marker
@@ -207,6 +210,62 @@ async def test_a_config_that_is_changed_with_no_event_is_set_aside_too(ada, proj
     assert result["exit_status"] == 0 and ".git/config" in result["notes"][0]
 
 
+async def test_a_command_that_outruns_the_watch_is_paused_and_goes_on(ada, project, hook):
+    worker = await ada.assignment(project)
+    flood = "trap 'paused=1' CONT; until [ $paused ]; do mkdir -p $((++n))/{1..20}/{1..20}; done"
+    planted = "1/20/20/.git/hooks/pre-commit"
+
+    result = await worker.run(f"{flood}; {hook(planted)}; {until_gone(planted)}; echo done")
+
+    assert (result["exit_status"], result["output"]) == (0, "done\n")
+    assert len(result["notes"]) == 1 and "1/20/20/.git/hooks" in result["notes"][0]
+
+
+@pytest.fixture
+def family():
+    """A program, and below it a child, a child in another session, and that one's child."""
+    script = "sleep 600 & echo $!; setsid sh -c 'sleep 600 & echo $$ $!; wait' & wait"
+    with psutil.Popen(["sh", "-c", script], stdout=PIPE, text=True) as program:
+        pids = (program.stdout.readline() + program.stdout.readline()).split()
+        below = [psutil.Process(int(pid)) for pid in pids]
+        try:
+            yield program, below
+        finally:
+            for each in below:
+                each.kill()
+
+
+async def are_stopped(processes, *expected):
+    async def states():
+        return [each.status() == psutil.STATUS_STOPPED for each in processes]
+
+    await eventually(states, list(expected))
+
+
+async def test_a_pause_takes_all_below_a_program_and_leaves_them_as_they_were(family):
+    program, below = family
+    below[0].suspend()
+    await are_stopped(below, True, False, False)
+    pause = Pause(program.pid)
+
+    for _ in range(30):
+        pause.enforce()
+    await are_stopped([program, *below], False, True, True, True)
+    pause.lift()
+
+    await are_stopped(below, True, False, False)
+    assert not pause.was_killed
+
+
+async def test_a_program_that_runs_on_while_paused_is_killed(family):
+    program, below = family
+    pause = Pause(program.pid)
+    for _ in range(30):
+        pause.enforce()
+        below[2].resume()
+    assert pause.was_killed and program.wait() == -signal.SIGKILL
+
+
 async def test_plain_git_is_not_disturbed_by_the_watch(ada, project):
     repository(project / "my library")
     worker = await ada.assignment(project)
@@ -250,7 +309,9 @@ def test_events_alone_lead_to_every_new_repository(tmp_path):
     with closing(WatchedFolders([str(grant)], {str(grant / "closed")})) as folders:
 
         def noticed(path):
-            return folders.catch_up({"loose"}) and str(grant / path) in folders.ways()
+            has_mattered, ways = folders.catch_up({"loose"}), folders.ways()
+            is_alone = folders.take_touched() == {str(grant / path)}
+            return has_mattered and is_alone and str(grant / path) in ways
 
         folders.add_roots()
         for ordinary in ("old/deep/file", "closed/.git"):
