@@ -3,16 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 from msgspec import structs
 
 from actors.lenient import arguments, names
 from actors.lenient.arguments import Schema
-from actors.lenient.calls import Written
 from actors.lenient.literals import Unreadable
-from actors.lenient.scanner import Scanned, Scanner
 from harness.sessions.events import (
     Block,
     Entry,
@@ -26,6 +24,10 @@ from harness.sessions.events import (
     ToolResult,
     ToolSpec,
 )
+
+if TYPE_CHECKING:
+    from actors.lenient.calls import Written
+    from actors.lenient.scanner import Scanned, Scanner
 
 IN_TEXT = "in-text"  # The `wire_name` of a thought that came as text. No API is sent it back.
 UNNAMED = "unreadable_call"
@@ -106,7 +108,7 @@ class Interpreter:
         self.pre_opened = scanned.pre_opened
         return response if scanned.text == written else self._rebuilt(response, scanned)
 
-    def _rebuilt(self, response: Response, scanned: Scanned) -> Response:
+    def _rebuilt(self, response: Response, scanned: "Scanned") -> Response:
         blocks: list[Block] = [Reasoning(each, IN_TEXT) for each in scanned.thoughts if each]
         texts = [block for block in response.blocks if isinstance(block, Text)]
         # The Responses API refuses reasoning whose message is gone.
@@ -142,7 +144,7 @@ class Interpreter:
                 worked.add(entry.call_id)
         return []
 
-    def _repeats(self, written: Written, made: list[ToolCall]) -> bool:
+    def _repeats(self, written: "Written", made: list[ToolCall]) -> bool:
         """Some servers read a call and leave its text, or the remains of it, in place."""
         for call in made:
             if written.arguments is None and not written.name:
@@ -156,7 +158,9 @@ class Interpreter:
                     continue
         return False
 
-    def _scanning(self) -> Scanner:
+    def _scanning(self) -> "Scanner":
+        from actors.lenient.scanner import Scanner  # Its patterns are slow to compile.
+
         self._scanner = self._scanner or Scanner(
             self._tools,
             self._is_echo,
@@ -199,7 +203,7 @@ def _schemas(tools: tuple[ToolSpec, ...]) -> dict[str, Schema]:
     return {tool.name: msgspec.json.decode(tool.parameters) for tool in tools}
 
 
-def _as_call(written: Written) -> ToolCall:
+def _as_call(written: "Written") -> ToolCall:
     """The turn gives it an id. A broken one fails as any call does, which tells the model why."""
     given = BROKEN + written.source if written.arguments is None else written.arguments
     return ToolCall("", names.cleaned(written.name) or UNNAMED, given)

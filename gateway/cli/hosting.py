@@ -1,5 +1,6 @@
 """Running the host: in this process, or in a detached one that is started and stopped from here."""
 
+import gc
 import os
 import re
 import signal
@@ -50,7 +51,11 @@ def serve(
     quiet: bool = False,
 ) -> None:
     """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
+    gc.disable()  # What is imported lives for ever, so the collector need never walk it.
     from gateway import daemon, logs
+
+    gc.freeze()
+    gc.enable()
 
     async def on_ready(is_empty: bool) -> None:
         if is_empty:

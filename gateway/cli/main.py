@@ -1,7 +1,5 @@
-"""The entry point: gathers the commands, and turns each failure into a sentence and a status."""
+"""Gathers the commands, and turns each failure into a sentence and a status."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Annotated
@@ -14,8 +12,6 @@ from gateway.cli.topics import ByTopic
 from harness.errors import Refusal
 
 _INTERRUPTED = 130
-# With Python's 700, imports and bursts of wakes are much spent walking objects that are in use.
-_YOUNG_OBJECTS = 10_000
 
 
 def _print_version(asked: bool) -> None:
@@ -59,8 +55,6 @@ def create_app(only: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
-    gc.set_threshold(_YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # Or Python walks every module's objects before it exits.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # JSON is UTF-8 in any locale.
         sys.stdout.reconfigure(encoding="utf-8" if "--json" in sys.argv else None, errors="replace")

@@ -28,7 +28,7 @@ from harness.home import Home
 F = TypeVar("F", bound=Callable[..., Any])
 
 BotName = Annotated[str, typer.Argument(metavar="BOT", help="A bot's name or id.")]
-BotNames = Annotated[list[str], typer.Argument(metavar="BOT", help="Bots' names or ids.")]
+BotNames = Annotated[list[str], typer.Argument(metavar="BOT...", help="Bots' names or ids.")]
 GroupName = Annotated[str, typer.Argument(metavar="GROUP", help="A group's name or id.")]
 ChannelName = Annotated[
     str, typer.Argument(metavar="CHANNEL", help="A bot's name for its DM, or a group's name.")

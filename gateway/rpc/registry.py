@@ -44,17 +44,23 @@ class Kind(Enum):
 
 
 class Method:
+    """What follows from the function is worked out on first use, so a launch waits for none."""
+
     def __init__(self, name: str, function: Callable[..., Any], *, background: bool | str) -> None:
         self.name = name
         self.function = function
         self._background = background
-        self.signature = Signature(function)
-        self._decode = msgspec.json.Decoder(self.signature.parameters).decode
-        first = next(iter(inspect.signature(function).parameters.values()))
-        if inspect.iscoroutinefunction(function):
-            self.kind = Kind.PROCEDURE
-        else:
-            self.kind = Kind.COMMAND if first.annotation is Tx else Kind.QUERY
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature(self.function)
+
+    @cached_property
+    def kind(self) -> Kind:
+        if inspect.iscoroutinefunction(self.function):
+            return Kind.PROCEDURE
+        first = next(iter(inspect.signature(self.function).parameters.values()))
+        return Kind.COMMAND if first.annotation is Tx else Kind.QUERY
 
     def is_slow(self, params: dict[str, Any]) -> bool:
         return bool(
@@ -71,6 +77,10 @@ class Method:
         if unknown:
             raise Refusal("invalid-params", unknown)
         return parsed
+
+    @cached_property
+    def _decode(self) -> Callable[[bytes | msgspec.Raw], Any]:
+        return msgspec.json.Decoder(self.signature.parameters).decode
 
     @cached_property
     def _shape(self) -> msgspec.inspect.Type | None:

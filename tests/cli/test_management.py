@@ -32,7 +32,7 @@ def test_every_command_takes_home_and_none_takes_a_key():
 
 async def test_client_commands_import_neither_the_host_nor_a_terminal_library(cli):
     cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    heavy = {"apsw", "quart", "hypercorn", "httpx2", "rich", "prompt_toolkit"}
+    heavy = {"apsw", "quart", "hypercorn", "httpx2", "rich", "prompt_toolkit", "pydantic"}
     heavy |= {"actors.host.root", "actors.runtime", "gateway.methods", "gateway.server", "pygit2"}
     # The first imports the module of every command.
     for words in (["--help", "status"], ["bot", "list", "--help"], ["send", "Ada", "hi", "--wait"]):

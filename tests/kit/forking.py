@@ -17,7 +17,7 @@ from pathlib import Path
 
 import trio
 
-COMMAND_LINE = "gateway.cli.main:main"
+COMMAND_LINE = "gateway.__main__:main"
 
 PROCESSES = multiprocessing.get_context("forkserver")
 _preloaded: list[str] = []

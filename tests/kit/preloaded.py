@@ -5,6 +5,7 @@ import importlib
 
 gc.disable()
 for name in (
+    "actors.lenient.scanner",
     "actors.machines.worker",
     "actors.processes.worker",
     "gateway.cli.main",

@@ -5,6 +5,9 @@ import pkgutil
 
 from gateway.cli.registry import Commands
 
+# Those with the everyday commands of the top level, whose names do not tell their file.
+_LOOKED_AT_FIRST = ("host", "messages", "reading", "first_run")
+
 
 def every() -> list[Commands]:
     return [_load(name) for name in _modules()]
@@ -12,7 +15,8 @@ def every() -> list[Commands]:
 
 def holding(word: str) -> Commands | None:
     """The group of that name, or the one with that command of the top level. Loads no more."""
-    for name in sorted(_modules(), key=lambda name: name != word):
+    likeliest = word.replace("-", "_")
+    for name in sorted([*_LOOKED_AT_FIRST, *_modules()], key=lambda name: name != likeliest):
         if word in (found := _load(name)).words:
             return found
     return None

@@ -21,7 +21,7 @@ async def call(
     params: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="PARAMS",
+            metavar="PARAMS...",
             help="NAME=VALUE pairs, a JSON object, or - to read one from stdin (as for a key).",
         ),
     ] = None,

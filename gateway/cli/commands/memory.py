@@ -60,7 +60,7 @@ async def recall(
     cli: Invocation,
     client: Client,
     bot: BotName,
-    words: Annotated[list[str], typer.Argument(metavar="WORD", help="Not all have to match.")],
+    words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Not all have to match.")],
     limit: Limit = 10,
 ) -> None:
     """Search a bot's notes and conversations as it does, the best first."""

@@ -72,7 +72,7 @@ async def search(
     client: Client,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="WORD", help="Words, a prefix*, or '\"a phrase\"'."),
+        typer.Argument(metavar="WORD...", help="Words, a prefix*, or '\"a phrase\"'."),
     ] = None,
     channel: OnlyChannel = None,
     bot: OnlyBot = None,

@@ -99,7 +99,7 @@ async def move(
 async def order(
     cli: Invocation,
     client: Client,
-    channels: Annotated[list[str] | None, typer.Argument(metavar="CHANNEL")] = None,
+    channels: Annotated[list[str] | None, typer.Argument(metavar="CHANNEL...")] = None,
     reset: Annotated[
         bool, typer.Option("--reset", help="Go by the latest message again, everywhere.")
     ] = False,

@@ -20,7 +20,7 @@ async def settings(
     cli: Invocation,
     client: Client,
     changes: Annotated[
-        list[str] | None, typer.Argument(metavar="NAME=VALUE", help="What to change.")
+        list[str] | None, typer.Argument(metavar="NAME=VALUE...", help="What to change.")
     ] = None,
 ) -> None:
     """Show the profile's settings, or change some."""

@@ -55,7 +55,7 @@ async def clear(
     client: Client,
     kinds: Annotated[
         list[str] | None,
-        typer.Argument(metavar="KIND", help=f"Any of {', '.join(_KINDS)}."),
+        typer.Argument(metavar="KIND...", help=f"Any of {', '.join(_KINDS)}."),
     ] = None,
     older_than: OlderThan = 0,
     yes: Yes = False,
