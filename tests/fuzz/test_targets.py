@@ -6,6 +6,7 @@ import apsw
 import pytest
 
 from actors.models.reply import ResponseBuilder
+from gateway.http.chat_api.requests import Said
 from tests.fuzz import target as targets
 from tests.fuzz.mutation import mutated
 
@@ -25,8 +26,8 @@ def test_a_platforms_seeds_reach_the_database(name):
     assert all(EVERY[name].check(seed) >= 2 for seed in EVERY[name].seeds())
 
 
-@pytest.mark.parametrize("name", ["card-json", "card-file"])
-def test_the_seed_cards_are_not_refused(name):
+@pytest.mark.parametrize("name", ["card-json", "card-file", "chat-completion"])
+def test_the_seeds_are_not_refused(name):
     assert all(map(EVERY[name].check, EVERY[name].seeds()))
 
 
@@ -49,6 +50,7 @@ def _taking_a_cut_stream(reply, usual=ResponseBuilder.response):
             lambda _: None,
         ),
         ("rpc", "gateway.rpc.frames.result", lambda *_: '{"id": null}'),
+        ("chat-completion", "gateway.http.chat_api.requests._said", lambda _: Said("hi", [])),
         ("cursor", "harness.cursors.decode", lambda *_: "of any query"),
         ("condition", "harness.roleplay.stories.state.conditions._truth", lambda _: True),
         ("card-json", "harness.roleplay.library.book_format.as_world", lambda _: {"entries": {}}),

@@ -52,7 +52,8 @@ def _holds_messages(sim, db, sent):
 def _outbox_is_honest(sim, db):
     posted, edits = set(sim.chat.posts), {key for key, _ in sim.phone.taken_over(db).values()}
     for token, state, sent, count in db.rows(
-        "SELECT token, state, parts_sent, part_count FROM outbox_intents"
+        """SELECT token, state, parts_sent, part_count FROM outbox_intents
+           WHERE account_id NOT GLOB 'api_*'"""  # An app fetches its own.
     ):
         arrived = [key for number in range(sent) if (key := f"{token}p{number}") not in edits]
         true = posted.issuperset(arrived) and (state != "sent" or sent == count)

@@ -79,7 +79,11 @@ class Client:
         with hub.streams.listening():
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(self._stay_connected, hub)
-                yield
+                self._sim.apps.serve(hub, nursery)
+                try:
+                    yield
+                finally:
+                    self._sim.apps.hang_up()
                 self.hang_up()
                 nursery.cancel_scope.cancel()
 

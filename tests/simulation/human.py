@@ -47,6 +47,7 @@ class Human:
             | {self.backup: 0.1}
             | self._bridging.doings
             | sim.phone.doings
+            | sim.apps.doings
         )
 
     async def move_in(self):

@@ -60,6 +60,7 @@ class Machine(logging.Handler):
         if self.is_up:
             self._image, self.is_up = self.disk.freeze(), False
             self._sim.client.hang_up()
+            self._sim.apps.hang_up()
             self._sim.model.hang_up()
             self._scope.cancel()
             self._sim.nursery.start_soon(self._break_shields, self.lives)

@@ -15,6 +15,7 @@ import trio.testing
 
 from actors.kernel.pulse import Pulse
 from tests.simulation import checks
+from tests.simulation.apps import Apps
 from tests.simulation.bridging import Bridging
 from tests.simulation.canaries import Canaries
 from tests.simulation.chat import Chat
@@ -95,6 +96,7 @@ class Simulation:
         self.client = Client(self)
         self.canaries = Canaries(self)
         self.phone = Phone(self)
+        self.apps = Apps(self)
         self.chat = Chat(self)
         self.model = Model(self)
         self.outside = Outside(self)
@@ -151,6 +153,7 @@ class Simulation:
     def audit(self):
         self._check(checks.nothing_is_lost)
         self.machine.peek(self.phone.is_honest)
+        self.machine.peek(self.apps.nothing_is_lost)
 
     def check_capacity(self):
         self._check(checks.capacity_is_kept)
@@ -164,6 +167,7 @@ class Simulation:
                 self.nursery.start_soon(self.machine.run)
                 await self.human.move_in()
                 await self.far.move_in()
+                await self.apps.move_in()
                 self.nursery.start_soon(self._watch_for_lost_wakes)
                 await self._storm()
                 await self._settle()

@@ -24,6 +24,7 @@ from actors.store.database import Database
 from actors.store.facts import Facts
 from actors.store.flusher import Flusher
 from actors.toolbox import toolbox
+from gateway.http.chat_api import requests
 from gateway.rpc.outgoing import Outgoing
 from harness.access import approvals, reach
 from harness.access.exposure import Circle
@@ -34,6 +35,7 @@ from harness.attention.records import Lane, SourceClass
 from harness.audiences import registry as audiences
 from harness.audiences.records import HOME, Access, Audience
 from harness.chat import buttons
+from harness.chat_api import asking
 from harness.deadlines.timetable import Deadline
 from harness.errors import Refusal
 from harness.messaging import channels, posting
@@ -506,6 +508,21 @@ def lost_command_is_run_again():
 @breaks("in-doubt", focus=(*_UNTROUBLED, *far.FOCUS))
 def lost_call_counts_as_undone():
     return _around(Connection, "lost", lambda real, lost, in_doubt: real(lost, in_doubt=False))
+
+
+@breaks("recorded-first", "durable", focus=("power_cut", "answer", "from_an_app"))
+def completion_before_its_flush():
+    return _not_durable_in(("relaying.py", "responses.py"))
+
+
+@breaks("once", focus=(*_UNTROUBLED, "from_an_app"))
+def retry_is_a_new_message():
+    return patch.object(asking, "repeated", lambda db, marks: None)
+
+
+@breaks("unseen", focus=(*_UNTROUBLED, "from_an_app"))
+def users_of_a_token_are_one():
+    return patch.object(requests, "checked_user", lambda _: "sam")
 
 
 @breaks("idle", focus=("group_message",))

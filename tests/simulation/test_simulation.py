@@ -64,6 +64,17 @@ def test_they_hold_on_a_machine_whose_workers_are_lost():
     pytest.fail(f"{unmet} never happened")
 
 
+def test_they_hold_for_apps_on_the_chat_api():
+    unmet = {"app answered again", "fault: power cut", "session of assignment"}
+    focus = ("from_an_app", "assign", "read_any_message", "power_cut", "actor_crash", "model")
+    for seed in range(30):
+        result = simulate(seed, focus=focus)
+        assert not result.broken, result
+        if not (unmet := unmet - set(+result.counts)):
+            return
+    pytest.fail(f"{unmet} never happened")
+
+
 @pytest.mark.parametrize(("seeds", "jobs"), [([1], 1), ([1, 2], 2)])
 def test_the_command_replays_seeds_in_other_processes(seeds, jobs):
     options = [f"--seed={seeds[0]}", f"--seeds={len(seeds)}", f"--jobs={jobs}", "--trace"]
