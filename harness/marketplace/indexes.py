@@ -11,6 +11,7 @@ from msgspec import Raw, Struct
 
 from harness import decoding
 from harness.errors import Refusal
+from harness.loose import Settings
 from harness.marketplace.records import Listing, ListingOrder, Ware
 from harness.quoting import clip
 from harness.settings import hosts
@@ -53,8 +54,8 @@ class _Entry(Struct):
     name: str
     url: str
     description: str | None = None
-    stars: int | None = None
-    updated: str | None = None
+    stars: object = None  # Neither is worth losing the entry for.
+    updated: object = None
 
 
 class _File(Struct):
@@ -136,9 +137,12 @@ def _listing(entry: _Entry) -> Listing:
     hosts.of_url(entry.url)
     if len(entry.url) > _MAX_URL_CHARACTERS:
         raise Refusal("too-large", "The URL is too long.")
-    stars = entry.stars if entry.stars is None else min(max(entry.stars, 0), 10**9)
+    given = Settings(entry.stars)
+    stars = int(min(given.number, 10**9)) if given.text[:1].isdecimal() else None
     name, description = one_line(entry.name, 140), one_line(entry.description or "", 350)
-    return Listing(name or entry.url, entry.url, description, stars, _moment(entry.updated))
+    return Listing(
+        name or entry.url, entry.url, description, stars, _moment(Settings(entry.updated).text)
+    )
 
 
 def one_line(text: str, limit: int) -> str:
@@ -146,9 +150,9 @@ def one_line(text: str, limit: int) -> str:
     return clip(line if line.isprintable() else "".join(filter(str.isprintable, line)), limit)
 
 
-def _moment(text: str | None) -> float | None:
+def _moment(text: str) -> float | None:
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text or "")
+        moment = datetime.fromisoformat(text)
         return as_date(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     return None
 

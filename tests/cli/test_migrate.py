@@ -167,7 +167,8 @@ async def test_runs_that_are_each_cut_after_one_change_start_nothing_and_double_
 def test_openclaws_databases_and_agents_are_read_without_a_trace(source):
     config = """// By hand.
     {agents: {defaults: {model: 'anthropic/claude'}, entries: {
-       main: {workspace: '/home/old/.openclaw/workspace'}, work: {name: "Bo"},}},
+       main: {workspace: '/home/old/.openclaw/workspace'},
+       work: {name: "Bo", model: 'openrouter/auto'},}},
      bindings: [{agentId: 'work', match: {channel: 'slack', accountId: 'office'}}],
      channels: {$include: 'channels.json5'}}"""
     slack = "{slack: {accounts: {office: {botToken: 'b', appToken: 'a'}}}, signal: {enabled: true}}"
@@ -201,6 +202,7 @@ def test_openclaws_databases_and_agents_are_read_without_a_trace(source):
     assert (main.models[0].key, main.models[0].model.preset) == (KEY, "anthropic")
     assert (main.accounts, work.name, work.persona) == ([], "Bo", "Work.")
     assert work.accounts[0].credentials == {"app_token": "a", "bot_token": "b"}
+    assert work.models[0].model.model == "openrouter/auto"
     assert [each.name for each in work.schedules] == ["report"]
 
 

@@ -71,9 +71,11 @@ def test_systemd_reads_the_unit_with_every_odd_path_as_it_was_given(user):
 @pytest.mark.skipif(sys.platform != "linux", reason="the command picks systemd on Linux")
 async def test_a_service_is_installed_survives_a_bad_change_and_is_removed(served, user):
     unit = Systemd(served.home).file
+    await served.ok("start", "--port", 0)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        await served.fails("address-unavailable", "service", "install", "--port", port)
+        ran = await served.fails("address-unavailable", "service", "install", "--port", port)
+    assert "Your bots are offline" in ran.out
     assert not unit.exists()
 
     installed = (await served.ok("service", "install", "--port", 0, "--json")).json

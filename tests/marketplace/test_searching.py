@@ -127,6 +127,7 @@ async def test_offline_the_last_answer_serves_and_says_so(clock, world, github, 
 
 async def test_any_file_is_an_index(clock, world, github, search):
     bots = [{"name": f"Bot {n}", "url": f"{github.url}/{n}.git", "stars": n} for n in range(60)]
+    bots[59]["stars"], bots[58]["stars"], bots[0]["stars"] = "59", 58.0, "n/a"
     odd = [
         {
             "name": "Tea",

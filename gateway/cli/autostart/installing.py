@@ -29,8 +29,9 @@ async def install(
     before = _existing(cli, system, yes=yes)
     if before is not None:
         await system.disable()
+    stopped = None
     try:
-        if await hosting.stop(cli):
+        if stopped := await hosting.stop(cli):
             cli.tell("Stopped the host that was running.")
         await _enable(system, definition)
         return await _answer(cli, system)
@@ -40,6 +41,8 @@ async def install(
                 await system.disable()
             if before is not None:
                 await _enable(system, before)
+        if stopped and before is None:
+            cli.tell(f"Your bots are offline. `{cli.command('start')}` runs them with no service.")
         raise
 
 

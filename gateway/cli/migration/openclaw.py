@@ -108,6 +108,8 @@ def _take_model(
         if named:
             found.leave(f"Model {named}", "It names no provider. See `botharness model add`.")
         return
+    if name == "openrouter" and "/" not in model:  # One of its own, such as `openrouter/auto`.
+        model = f"{name}/{model}"
     provider = config["models.providers"].named(name)
     stored = (each["key"] or each["keyRef"] for each in profiles if each["provider"].text == name)
     given = variables.filled(provider["apiKey"])
