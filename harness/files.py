@@ -15,8 +15,10 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 GONE = (errno.ENOENT, errno.ELOOP, errno.ENOTDIR)  # Removed, or swapped for another kind of thing.
@@ -105,6 +107,19 @@ class Found(NamedTuple):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.name)
 
 
+class FileNames(NamedTuple):
+    """Neighbours in one folder, which were regular files when it was listed."""
+
+    prefix: str  # The folder's path from the top and a slash, or nothing for the top.
+    depth: int
+    parent: int
+    names: list[str]
+
+
+# Given a folder's descriptor and name, its content in order. A list stands for `FileNames`.
+_Lister = Callable[[int, str], Sequence[str | list[str]]]
+
+
 @dataclass
 class _Level:
     """A folder that a walk is in."""
@@ -112,7 +127,7 @@ class _Level:
     descriptor: int | None  # A deep one is closed while the walk is below it.
     status: os.stat_result
     name: str
-    names: Iterator[str]
+    names: Iterator[str | list[str]]
 
 
 def walk(
@@ -128,16 +143,49 @@ def walk(
     If `top` is missing, unreadable or no folder, there is nothing below it.
     `last` has, by a folder's name, what is looked for after the rest of it, even if made meanwhile.
     """
+    return cast(Iterator[Found], _walk(top, enter, parent, partial(_each_name, last or {})))
+
+
+def walk_in_bulk(
+    top: Path | str, enter: Callable[[Found], bool], *, parent: int | None = None
+) -> Iterator[Found | FileNames]:
+    """As `walk`, but it only names regular files, which takes no system call for each."""
+    return _walk(top, enter, parent, _files_together)
+
+
+def _each_name(last: Mapping[str, Sequence[str]], descriptor: int, folder: str) -> list[str]:
+    names = sorted(os.listdir(descriptor))
+    if late := last.get(folder):
+        return [*(each for each in names if each not in late), *late]
+    return names
+
+
+def _files_together(descriptor: int, folder: str) -> list[str | list[str]]:
+    with os.scandir(descriptor) as entries:
+        is_file = {each.name: each.is_file(follow_symlinks=False) for each in entries}
+    content: list[str | list[str]] = []
+    for are_files, names in groupby(sorted(is_file), is_file.get):
+        run = list(names)
+        content += [run] if are_files else run
+    return content
+
+
+def _walk(
+    top: Path | str, enter: Callable[[Found], bool], parent: int | None, lister: _Lister
+) -> Iterator[Found | FileNames]:
     levels: list[_Level] = []
     prefix = ""
     try:
         with suppress(PermissionError), unless_gone():
-            levels.append(_listed(str(top), parent, last))
+            levels.append(_listed(str(top), parent, lister))
         while levels:
             level = levels[-1]
             if level.descriptor is None or (name := next(level.names, None)) is None:
                 prefix = prefix[: -len(level.name) - 1]
                 _leave(levels)
+                continue
+            if isinstance(name, list):
+                yield FileNames(prefix, len(levels), level.descriptor, name)
                 continue
             try:
                 status = os.lstat(name, dir_fd=level.descriptor)
@@ -147,7 +195,7 @@ def walk(
             if found.is_folder and enter(found):
                 try:
                     with unless_gone():
-                        levels.append(_listed(name, level.descriptor, last, status))
+                        levels.append(_listed(name, level.descriptor, lister, status))
                         prefix += f"{name}/"
                 except PermissionError:
                     found = found._replace(is_locked=True)
@@ -162,22 +210,17 @@ def walk(
 
 
 def _listed(
-    name: str,
-    parent: int | None,
-    last: Mapping[str, Sequence[str]] | None,
-    expected: os.stat_result | None = None,
+    name: str, parent: int | None, lister: _Lister, expected: os.stat_result | None = None
 ) -> _Level:
     descriptor = os.open(name, _FOLDER, dir_fd=parent)
     try:
         status = os.lstat(".", dir_fd=descriptor)  # Fails if only its names can be read.
         if expected and not os.path.samestat(status, expected):  # Not the one that was allowed.
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-        names = sorted(os.listdir(descriptor))  # noqa: PTH208 (a descriptor)
+        names = lister(descriptor, name)
     except BaseException:
         os.close(descriptor)
         raise
-    if late := last and last.get(name):
-        names = [*(each for each in names if each not in late), *late]
     return _Level(descriptor, status, name, iter(names))
 
 

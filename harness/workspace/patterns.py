@@ -1,14 +1,39 @@
 """Patterns over paths: a model's globs, and the rules of `.gitignore` files."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from harness.errors import Refusal
 
-Matcher = Callable[[str], object]
+# Most rules are a name, or the end of one, which a regex is far slower to try.
+_PLAIN = re.compile(r"\*?[^*?\[{\\/]+")
+
+
+class Globs:
+    """Any of some globs. One without a slash matches a name at any depth."""
+
+    def __init__(self, globs: list[str], *, braces: bool = False) -> None:
+        plain = set(filter(_PLAIN.fullmatch, globs))
+        self._names = {each for each in plain if each[0] != "*"}
+        self._ends = tuple(each[1:] for each in plain - self._names)
+        self._name = _compiled([g for g in globs if "/" not in g and g not in plain], braces)
+        # `a/**` is what lies in `a`, and not `a` itself.
+        paths = [re.sub(r"/\*\*$", "/**/*", each).lstrip("/") for each in globs if "/" in each]
+        self._path = _compiled(paths, braces)
+
+    def among(self, prefix: str, names: Collection[str]) -> set[str]:
+        """Those that match, in the folder whose relative path and a slash are `prefix`."""
+        found = self._names.intersection(names)
+        if ends := self._ends:
+            found.update([name for name in names if name.endswith(ends)])
+        if self._name:
+            found.update(filter(self._name, names))
+        if path := self._path:
+            found.update([name for name in names if path(prefix + name)])
+        return found
 
 
 class _Rule(NamedTuple):
@@ -21,8 +46,8 @@ class _Run(NamedTuple):
     """Neighbouring rules with one verdict, which can be tried all at once."""
 
     ignores: bool
-    files: Matcher
-    folders: Matcher
+    files: Globs
+    folders: Globs
 
 
 class IgnoreFile(NamedTuple):
@@ -30,10 +55,9 @@ class IgnoreFile(NamedTuple):
     runs: tuple[_Run, ...]  # The last first, since that one wins.
 
 
-def glob_matcher(pattern: str, *, anchored: bool = False) -> Matcher:
-    """Takes a relative path. A pattern without a slash matches a name at any depth."""
+def glob_matcher(pattern: str, *, anchored: bool = False) -> Globs:
     try:
-        return _any_of([f"/{pattern}" if anchored else pattern], braces=True)
+        return Globs([f"/{pattern}" if anchored else pattern], braces=True)
     except Exception as error:  # wcmatch's errors have no common base.
         raise Refusal("invalid-arguments", f"The glob cannot be used: {error}.") from None
 
@@ -42,13 +66,19 @@ def ignore_file(folder: str, text: str) -> IgnoreFile:
     return IgnoreFile(len(folder) + 1, _runs(text))
 
 
-def is_ignored(files: Iterable[IgnoreFile], path: str, *, folder: bool) -> bool:
-    """`files` are those above the absolute `path`, the nearest first."""
+def ignored(
+    files: Iterable[IgnoreFile], prefix: str, names: Iterable[str], *, folders: bool
+) -> set[str]:
+    """Among `names`, which follow the absolute `prefix`. `files` are above, the nearest first."""
+    found: set[str] = set()
+    undecided = set(names)
     for start, runs in files:
         for run in runs:
-            if (run.folders if folder else run.files)(path[start:]):
-                return run.ignores
-    return False
+            matching = (run.folders if folders else run.files).among(prefix[start:], undecided)
+            undecided -= matching
+            if run.ignores:
+                found |= matching
+    return found
 
 
 @lru_cache(maxsize=256)
@@ -62,22 +92,16 @@ def _runs(text: str) -> tuple[_Run, ...]:
     runs = []
     for ignores, group in groupby(reversed(rules), lambda rule: rule.ignores):
         run = list(group)
-        files = _any_of([rule.glob for rule in run if not rule.folders_only])
-        runs.append(_Run(ignores, files, _any_of([rule.glob for rule in run])))
+        files = Globs([rule.glob for rule in run if not rule.folders_only])
+        runs.append(_Run(ignores, files, Globs([rule.glob for rule in run])))
     return tuple(runs)
 
 
-def _any_of(globs: list[str], *, braces: bool = False) -> Matcher:
+def _compiled(globs: list[str], braces: bool) -> Callable[[str], object] | None:
+    if not globs:
+        return None
     from wcmatch import glob
 
-    def compiled(patterns: list[str]) -> Matcher:
-        flags = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | (glob.BRACE if braces else 0)
-        regexes, _ = glob.translate(patterns, flags=flags, limit=1000 + len(patterns))
-        return re.compile("|".join(regexes) or "(?!)").match
-
-    name = compiled([each for each in globs if "/" not in each])
-    # `a/**` is what lies in `a`, and not `a` itself.
-    whole = compiled(
-        [re.sub(r"/\*\*$", "/**/*", each).lstrip("/") for each in globs if "/" in each]
-    )
-    return lambda path: name(path.rpartition("/")[2]) or whole(path)
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.CASE | (glob.BRACE if braces else 0)
+    regexes, _ = glob.translate(globs, flags=flags, limit=1000 + len(globs))
+    return re.compile("|".join(regexes) or "(?!)").match

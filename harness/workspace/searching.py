@@ -27,6 +27,7 @@ _LINE_BYTES = 300
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 # The folders that a glob names outright, and the rest of it.
 _LEADING_FOLDERS = re.compile(r"((?:[^*?\[{\\/]*/)*)(.*)", re.DOTALL)
+_ASCII_WORDS = re.compile(r"""[\w ,:=|'"/-]+""", re.ASCII)
 
 
 class TextQuery(Struct, frozen=True):
@@ -63,17 +64,18 @@ def glob(reach: Reach, path: str, pattern: str, room: int) -> FoundFiles:
     wanted = patterns.glob_matcher(rest or "**", anchored=bool(folders))
     start = folders if folders.startswith(("/", "~/")) else f"{path or '.'}/{folders}"
     with paths.locate(reach, start.removeprefix("./")) as place:
-        walk = Walk(place)
-        found = [each for _, _, each in walk if wanted(each[len(walk.base) + 1 :])]
+        walk = Walk(place, wanted)
+        found = [each for _, _, each in walk]
     return _files(reach, found, room, walk.note)
 
 
 def grep(reach: Reach, path: str, query: TextQuery, room: int) -> FoundFiles | Matches:
     regex = _compile(query)
     with paths.locate(reach, path) as place:
-        walk = Walk(place)
-        found = (
-            each for each in _texts(reach, walk, query.glob) if _find(regex, each[1], 0) is not None
+        wanted = patterns.glob_matcher(query.glob.removeprefix("./")) if query.glob else None
+        walk = Walk(place, wanted)
+        found = _matching(
+            _contents(reach, walk), regex, bool(_ASCII_WORDS.fullmatch(query.pattern))
         )
         if query.files_only:
             return _files(reach, [name for name, _ in found], room, walk.note)
@@ -116,13 +118,29 @@ def _compile(query: TextQuery) -> Any:
         ) from None
 
 
-def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, bytes]]:
-    """The path and content of each text file, in UTF-8 with plain newlines."""
-    wanted = patterns.glob_matcher(glob.removeprefix("./")) if glob else None
+def _matching(
+    contents: Iterator[tuple[str, bytes]], regex: Any, is_ascii_words: bool
+) -> Iterator[tuple[str, bytes]]:
+    """The text files that match, in UTF-8 with plain newlines."""
+    for path, text in contents:
+        # Such words are the same bytes in any encoding without NULs: most files need no decoding.
+        if is_ascii_words and 0 not in text and not regex.search(text):
+            continue
+        if (encoding := decoding.encoding_of(text)) is None:
+            continue
+        if encoding != UTF_8:
+            text = text.decode(encoding, "replace").encode()
+        text = text.removeprefix(BOM_UTF8)
+        if b"\r" in text:
+            text = text.replace(b"\r\n", b"\n")
+        if text and _find(regex, text, 0) is not None:
+            yield path, text
+
+
+def _contents(reach: Reach, walk: Walk) -> Iterator[tuple[str, bytes]]:
+    """The path and the bytes of each file that may be searched."""
     private = paths.profile_files(reach)
     for folder, name, path in walk:
-        if wanted and not wanted(path[len(walk.base) + 1 :]):
-            continue
         try:
             descriptor = os.open(name, _FILE, dir_fd=folder)
         except OSError:
@@ -141,15 +159,10 @@ def _texts(reach: Reach, walk: Walk, glob: str | None) -> Iterator[tuple[str, by
             if size > MAX_FILE_BYTES:
                 walk.note = f"Files of over {MAX_FILE_BYTES:,} bytes were left out."
                 continue
-            text = os.read(descriptor, size)
+            content = os.read(descriptor, size)
         finally:
             os.close(descriptor)
-        if (encoding := decoding.encoding_of(text)) is None:
-            continue
-        if encoding != UTF_8:
-            text = text.decode(encoding, "replace").encode()
-        if text := text.removeprefix(BOM_UTF8):
-            yield path, text.replace(b"\r\n", b"\n") if b"\r" in text else text
+        yield path, content
 
 
 def _is_binary(descriptor: int) -> bool:

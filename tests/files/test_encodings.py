@@ -45,6 +45,13 @@ def test_a_short_file_is_read_found_and_edited(reach, project, encoding, text, o
     assert (project / "a").read_bytes() == text.replace(old, new).encode(encoding)
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_an_ascii_word_is_found_far_into_a_file_of_another_script(reach, project, encoding):
+    (project / "a").write_bytes(("我们明天去北京开会。" * 500 + "\n订单 A-17\n").encode(encoding))
+    found = searching.grep(reach, "", searching.TextQuery("a-17", ignore_case=True), 4000)
+    assert found.matches == {"a": ["2:订单 A-17"]}
+
+
 async def test_the_tools_take_such_a_file_to_a_worker(use, project):
     (project / "a").write_bytes("\ufeffone\r\n".encode("utf-16-le"))
     await use("edit_file", path="a", old_text="", new_text="two")

@@ -45,6 +45,14 @@ def test_a_walk_gives_all_that_can_be_reached_once_and_in_order(top, outside, se
     assert {path for path in found if found[path].is_locked} == {*locked} & {*reached}
     assert files.disk_bytes(top) < 2**24
 
+    in_bulk = []
+    for each in files.walk_in_bulk(top, lambda _: True):
+        if isinstance(each, files.FileNames):
+            in_bulk += [(each.prefix + name, each.depth, True) for name in each.names]
+        else:
+            in_bulk.append((each.path, each.depth, False))
+    assert in_bulk == [(each.path, each.depth, each.is_file) for each in found.values()]
+
 
 def test_depth_takes_neither_the_stack_nor_descriptors(top):
     nest(top, 3000)
