@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
 import msgspec
+import trio
 from msgspec import Struct
 
 from actors.agent.call import Call, WithImages
@@ -28,6 +30,7 @@ from harness.store.transaction import Db, Tx, as_json
 _MOST_MATCHES = 5
 _MATCHES_CHARACTERS = 4000
 _MOST_NAMED = 20
+_LISTING_SECONDS = 30
 _READ_ONLY = re.compile("read-only file system|readonly database", re.IGNORECASE)
 
 
@@ -89,7 +92,7 @@ class _Found(Struct, omit_defaults=True):
 async def find_tools(call: Call, *, query: str) -> _Found:
     """Search your MCP servers for tools beyond those here, by a few English words or a name.
     Call one with use_tool."""
-    servers = call.database.peek(lambda db: db.recall(registry.of_bot, call.session.bot_id))
+    servers = await _listed_servers(call)
     tools = [tool for server in servers for tool in server.offer.tools]
     wordings = [
         finding.Wording(tool.name, f"{server.name} {server.purpose}", tool.spec.description)
@@ -103,6 +106,21 @@ async def find_tools(call: Call, *, query: str) -> _Found:
     if not places:
         return _Found([], note="Nothing matches. Try other words, or a server's name.")
     return _found([tools[place] for place in places], call.room)
+
+
+async def _listed_servers(call: Call) -> list[McpServer]:
+    def servers(db: Db) -> list[McpServer]:
+        return db.recall(registry.of_bot, call.session.bot_id)
+
+    async def list_tools(server: McpServer) -> None:
+        with trio.move_on_after(_LISTING_SECONDS), suppress(Refusal):
+            await call.runtime.mcp.refresh(server)
+
+    async with trio.open_nursery() as nursery:
+        for server in call.database.peek(servers):
+            if server.owes_a_listing:
+                nursery.start_soon(list_tools, server)
+    return call.database.peek(servers)
 
 
 def _found(best: list[McpTool], room: int) -> _Found:

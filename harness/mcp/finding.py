@@ -37,7 +37,8 @@ def declared(servers: Sequence[McpServer], window: int) -> list[McpServer]:
     """The smallest, as far as they fit. Half a server would hide from a model that it has more."""
     room = min(MOST_DECLARED_CHARACTERS, window * _CHARACTERS_FOR_EACH_TOKEN_OF_WINDOW)
     places, chosen = MOST_DECLARED, set()
-    fit = [each for each in servers if all(tool.declarable for tool in each.offer.tools)]
+    known = (each for each in servers if not each.owes_a_listing)
+    fit = [each for each in known if all(tool.declarable for tool in each.offer.tools)]
     for needs, name, count in sorted(
         (sum(map(size, each.offer.tools)), each.name, len(each.offer.tools)) for each in fit
     ):

@@ -67,6 +67,11 @@ class McpServer(Struct, frozen=True, kw_only=True):
         return f"mcp_{cursors.digest((self.bot_id, self.name))}"
 
     @property
+    def owes_a_listing(self) -> bool:
+        """It may have more tools than are stored, as after an upgrade that lifted a limit."""
+        return not self.offer.digest and self.sign_in in (None, "done")
+
+    @property
     def is_confined(self) -> bool:
         return bool(self.command) and not self.unconfined
 

@@ -46,7 +46,9 @@ def named(db: Db, bot_id: BotId, name: str) -> McpServer:
     sql = "SELECT config FROM mcp_servers WHERE bot_id = ? AND name = ?"
     if config := db.value(sql, bot_id, name):
         return _decode(config)
-    raise Refusal("not-found", f"This bot has no MCP server named {clip(name, 80)!r}.")
+    names = ", ".join(each.name for each in of_bot(db, bot_id))
+    hint = f" It has: {clip(names, 400)}." if names else ""
+    raise Refusal("not-found", f"This bot has no MCP server named {clip(name, 80)!r}.{hint}")
 
 
 def get(db: Db, server_id: str) -> McpServer:

@@ -2,7 +2,8 @@
 
 import json
 
-from harness.mcp import finding
+from harness.mcp import finding, registry
+from harness.mcp.records import LeftOut, Offer
 from harness.search import ranking
 from tests.kit.fake_model import call, calls
 from tests.kit.world import eventually, results
@@ -80,6 +81,17 @@ async def test_a_small_context_is_not_filled_and_an_approval_names_the_real_tool
     (item,) = (await world.call("human_inbox.list"))["items"]
     await world.call("approval.decide", item_id=item["item_id"], allow=True)
     assert results(await model.next()) == [{"result": "a"}]
+
+
+async def test_a_server_that_an_earlier_release_had_no_room_for_is_listed_by_a_search(
+    world, lab, ada
+):
+    server_id = (await lab.add())["server_id"]
+    migrated = Offer(left_out=(LeftOut("run", "The bot has no room for more tools."),))
+    await world.runtime.database.write(lambda tx: registry.set_offer(tx, server_id, migrated))
+    (found,) = (await ada(call("find_tools", query="python")))["tools"]
+    assert found["name"] == "mcp_lab_run" and "find_tools" in world.fake.requests[0].tool_names
+    assert await ada(call("use_tool", name=found["name"])) == {"result": "run"}
 
 
 def test_the_closest_tool_comes_first():

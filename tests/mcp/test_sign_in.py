@@ -106,6 +106,8 @@ async def test_a_host_with_no_screen_takes_the_pasted_address(world, ada, origin
     added = await cli.ok("mcp", "add", "Ada", "My Notes", f"{origin}/mcp")
     assert "mcp sign-in Ada 'My Notes'" in added.out
     assert "mcp sign-in Ada 'My Notes'" in (await cli.ok("inbox")).out
+    mistyped = await world.refusal("mcp.sign_in", bot_id="Ada", name="my-notes")
+    assert "It has: My Notes." in mistyped.message
     async with cli.terminal("mcp", "sign-in", "Ada", "My Notes") as terminal:
         await terminal.expect("press Enter.")
         link = re.search(r"http\S+/authorize\S+", terminal.raw)[0]
