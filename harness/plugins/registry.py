@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from functools import partial
 
 import msgspec
+from msgspec import structs
 
+from harness.audiences.records import Access
 from harness.bots import registry as bots
 from harness.bots.records import CLOSED
 from harness.errors import Refusal
@@ -51,7 +53,7 @@ def refresh(tx: Tx, plugin: Plugin) -> None:
         if bots.pause_of(tx, bot_id) in CLOSED:
             continue
         try:
-            tx.attempt(partial(enable, bot_id=bot_id, plugin=plugin))
+            tx.attempt(partial(enable, bot_id=bot_id, plugin=_no_wider(tx, bot_id, plugin)))
         except Refusal as refusal:
             sql = "UPDATE bot_plugins SET offer = NULL WHERE bot_id = ? AND name = ?"
             if tx.run(f"{sql} AND offer NOT NULL", bot_id, plugin.name):
@@ -59,6 +61,15 @@ def refresh(tx: Tx, plugin: Plugin) -> None:
                 words = shlex.join(["botharness", "plugin", "enable", bot.name, plugin.name])
                 text = f"{bot.name} has lost a toolset. {refusal.message} Then run `{words}`."
                 posting.notify(tx, bot.dm_channel_id, Notice("plugin-broken"), text)
+
+
+def _no_wider(db: Db, bot_id: BotId, plugin: Plugin) -> Plugin:
+    """A new version is open to more people only once the Human has enabled it again."""
+    (known,) = (each.offer for each in of_bot(db, bot_id) if each.name == plugin.name)
+    agreed = known.open_to if known else Access.HOME
+    if plugin.offer is None or plugin.offer.open_to.covers(agreed):
+        return plugin
+    return structs.replace(plugin, offer=structs.replace(plugin.offer, open_to=agreed))
 
 
 def of_bot(db: Db, bot_id: BotId) -> list[Plugin]:

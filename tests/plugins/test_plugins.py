@@ -4,42 +4,26 @@ import re
 import shutil
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
 
 from actors.plugins import directory
+from harness.bots import registry as bots
+from harness.plugins import registry
 from tests.chat_api.apps import new_token, open_app
 from tests.kit.fake_model import call, in_order, say
 from tests.kit.hands import Hands
 from tests.kit.world import eventually, results
+from tests.plugins.packages import install, with_tool
 
 PAGE = Path(__file__).parents[2] / "docs/programming/plugins.md"
-HEAD = "import os, sys, time\nfrom harness.plugins import Caller, ToolError, Toolset\n"
 
 
 @pytest.fixture
 def site(tmp_path_factory, monkeypatch):
     monkeypatch.syspath_prepend(folder := tmp_path_factory.mktemp("site"))
     return folder
-
-
-def install(site, name, source, package=None):
-    """Leaves what an installer would."""
-    package = package or name
-    (site / f"plug_{package}.py").write_text(HEAD + textwrap.dedent(source))
-    shutil.rmtree(site / "__pycache__", ignore_errors=True)
-    (info := site / f"{package}-1.0.dist-info").mkdir(exist_ok=True)
-    (info / "METADATA").write_text(f"Name: {package}\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[{directory.GROUP}]\n{name} = plug_{package}:toolset")
-
-
-def with_tool(name, more=""):
-    return (
-        f"async def {name}(caller) -> str:\n 'Say who calls.'\n return caller.access\n"
-        f"toolset = Toolset('a test', [{name}], {more})"
-    )
 
 
 async def enable(world, name, bot="Ada"):
@@ -174,7 +158,7 @@ async def test_a_start_takes_up_a_new_version_and_tells_of_one_that_is_gone(worl
     for name in ("changes", "goes"):
         install(site, name, with_tool(f"{name}_old"))
         await enable(world, name)
-    install(site, "changes", with_tool("changes_new"))
+    install(site, "changes", with_tool("changes_new", "open_to='guest'"))
     shutil.rmtree(site / "goes-1.0.dist-info")
     await world.restart()
 
@@ -185,6 +169,10 @@ async def test_a_start_takes_up_a_new_version_and_tells_of_one_that_is_gone(worl
     ada = await Hands.of_orchestrator(world)
     assert await ada("changes_new") == "home"
     assert await ada.refusal("goes_old") == "unknown-tool"
+    (kept, _) = world.runtime.database.peek(
+        lambda db: registry.of_bot(db, bots.get(db, "Ada").bot_id)
+    )
+    assert kept.offer.open_to == "home"
     changes, goes = (await world.call("plugin.list"))["plugins"]
     assert (changes["package"], changes["problem"]) == ("changes 1.0", None)
     assert goes["bot_ids"] == changes["bot_ids"] and "is installed" in goes["problem"]

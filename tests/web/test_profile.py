@@ -16,6 +16,7 @@ from tests.kit.site import NARROW, accessibility_violations
 from tests.kit.world import reply
 from tests.mcp.remote import serving
 from tests.mcp.scripted import SECRET, Lab
+from tests.plugins.packages import install, with_tool
 from tests.web.chatting import HOSTILE, until
 from tests.web.test_activity import is_accessible
 from tests.web.test_cards import press, runs
@@ -300,7 +301,9 @@ def a_server_is_put_on_a_machine(site, page):
     expect(dialog.get_by_role("alert")).to_contain_text("No route.")
 
 
-def test_a_secret_and_an_api_token_are_added_and_removed(site):
+def test_a_secret_an_api_token_and_a_plugin_are_added_and_removed(
+    site, tmp_path_factory, monkeypatch
+):
     page = open_tab(site, "secrets", viewport=NARROW)
     press(page, "Add a secret")
     page.get_by_label("Name", exact=True).fill("TOKEN")
@@ -329,6 +332,19 @@ def test_a_secret_and_an_api_token_are_added_and_removed(site):
     page.get_by_role("menuitem", name="Revoke").click()
     press(page.get_by_role("dialog"), "Revoke")
     expect(page.get_by_text("There are no tokens.")).to_be_visible()
+
+    monkeypatch.syspath_prepend(packages := tmp_path_factory.mktemp("packages"))
+    install(packages, "public", with_tool("for_all", "open_to='guest'"))
+    page.get_by_role("link", name="Plugins", exact=True).click()
+    press(page, "Enable public")
+    expect(page.get_by_role("dialog")).to_contain_text("for guests too")
+    press(page.get_by_role("dialog"), "Enable")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    listed = page.get_by_role("list", name="Plugins")
+    expect(listed).to_contain_text("Enabled")
+    assert is_accessible(page)
+    press(page, "Disable public")
+    expect(listed).not_to_contain_text("Enabled")
 
 
 def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(site):

@@ -20,6 +20,7 @@ import { archiveTab } from "./archive-tab.js";
 import { exportTab } from "./export-tab.js";
 import { mcpTab } from "./mcp-tab.js";
 import { modelTab } from "./model-tab.js";
+import { pluginsTab } from "./plugins-tab.js";
 import { secretsTab } from "./secrets-tab.js";
 import { skillsTab } from "./skills-tab.js";
 import { usageTab } from "./usage-tab.js";
@@ -31,6 +32,7 @@ const TABS = [
   ["model", t("Model", "模型"), modelTab],
   ["usage", t("Budget and usage", "预算与用量"), usageTab],
   ["mcp", t("MCP servers", "MCP 服务器"), mcpTab],
+  ["plugins", t("Plugins", "插件"), pluginsTab],
   ["skills", t("Skills", "技能"), skillsTab],
   ["platforms", t("Platforms", "平台"), botProvidersTab],
   ["api", "API", apiTab],
