@@ -8,7 +8,7 @@ from PIL import Image
 
 from gateway.http.chat_api import lines
 from harness.chat_api import asking
-from tests.chat_api.apps import RETRYING, assistant, user
+from tests.chat_api.apps import RETRYING, assistant, new_token, open_app, user
 from tests.kit.fake_model import in_order, say
 from tests.kit.waiting import quiet
 from tests.kit.world import Puppet, eventually
@@ -99,6 +99,21 @@ async def test_requests_at_once_each_get_their_own_answer_and_twins_share_one(an
         await quiet()
         go_on.set()
     assert len(await world.inbox()) == 3
+
+
+async def test_all_who_share_the_humans_session_wait_in_one_line(human, world):
+    echo, go_on = world.fake.script, trio.Event()
+    world.fake.script = lambda request: echo(request).paused(go_on)
+
+    async def ask(app, name):
+        assert await app.ask(name, user=name) == f"re: {name}"
+
+    token = await new_token(world, access="home")
+    async with open_app(world, token) as family, trio.open_nursery() as nursery:
+        for app, name in (family, "sam"), (family, "kim"), (human, "me"):
+            nursery.start_soon(ask, app, name)
+        await quiet()
+        go_on.set()
 
 
 async def test_a_request_does_not_wait_long_behind_another(guest, world, monkeypatch):

@@ -127,10 +127,12 @@ async def test_a_bad_request_gets_openais_error_and_stores_nothing(guest, world,
         (body(stream="yes"), 400, "stream"),
         (body(user="a\nb"), 400, None),
         (body(tool_choice="required"), 400, "tool_choice"),
+        (body(tool_choice={"type": "function"}), 400, "tool_choice"),
+        (body(assistant("{" * 200_000), user("hi")), 413, None),
         (body(response_format={"type": "json_object"}), 400, "response_format"),
         (body(assistant("a" * 2**20), user("hi")), 413, None),
     ]
-    monkeypatch.setattr(routes, "MAX_BODY_BYTES", 200_000)
+    monkeypatch.setattr(routes, "MAX_BODY_BYTES", 300_000)
     async with _http(world, guest.sdk.api_key) as http:
         for content, status, param in cases:
             response = await http.post("/v1/chat/completions", content=content)

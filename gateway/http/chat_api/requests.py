@@ -14,6 +14,7 @@ from harness.errors import Refusal, require, require_at_most
 from harness.quoting import clip
 
 MAX_IN_A_ROW = 200  # Messages of the user's at the end of a history.
+MAX_BRACES = 200_000  # They bound the objects, whose decoding holds up the whole host.
 
 _NULL = Raw(b"null")
 _DATA_URL = re.compile(r"data:([^;,]*)((?:;[^;,]*){0,5}),", re.IGNORECASE)
@@ -26,6 +27,10 @@ class _Message(Struct, gc=False):
 
 class _Format(Struct):
     type: str = "text"
+
+
+class _ChosenTool(Struct):
+    pass
 
 
 class _StreamOptions(Struct):
@@ -42,7 +47,7 @@ class _Body(Struct):
     user: str | None = None
     safety_identifier: str | None = None
     n: int | None = None
-    tool_choice: str | dict[str, object] | None = None
+    tool_choice: str | _ChosenTool | None = None
     response_format: _Format | None = None
 
 
@@ -99,6 +104,12 @@ class Request(NamedTuple):
 
 def parse(body: bytes | bytearray, secret: bytes) -> Request:
     """`secret` keys the digests, so that they tell nothing to whoever reads the database."""
+    if body.count(b"{") > MAX_BRACES:
+        raise Refusal(
+            "too-large",
+            f"The body has over {MAX_BRACES:,} braces. The bot keeps the history, so the last "
+            "message is enough.",
+        )
     given: _Body = _decoded(body, _Body, "")
     _require_possible(given)
     history = [each for each in given.messages if each.role not in ("system", "developer")]

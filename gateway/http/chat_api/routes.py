@@ -59,7 +59,7 @@ class _Routes:
         self._runtime = runtime
         self._senders = senders
         self._open = defaultdict[str, dict[bodies.Body, int]](dict)  # By token, with their sizes.
-        self._lines = WeakValueDictionary[tuple[str, str], Line]()
+        self._lines = WeakValueDictionary[str, Line]()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await bodies.reading(partial(self._answer, scope), receive, send, ends_with_client=True)
@@ -125,10 +125,11 @@ class _Routes:
         user = (header(scope, "x-openwebui-user-id") or request.user) if caller.token else ""
         asker = Asker(bot, caller.token, requests.checked_user(user))
         marks = _marks(runtime, scope, asker, caller.secret, request)
-        whose = caller.token.token_id if caller.token else bot.bot_id
-        line = self._lines.setdefault((whose, user), Line())
+        conversation = asker.conversation.conversation_id if caller.token else bot.bot_id
+        is_apart = caller.token and caller.token.access is not Access.HOME
+        line = self._lines.setdefault(conversation if is_apart else bot.bot_id, Line())
         is_retry = bool(database.peek(partial(asking.repeated, marks=marks)))
-        async with line.enter(is_retry=is_retry) as entry:
+        async with line.enter(conversation, is_retry=is_retry) as entry:
             asked = await self._ask(asker, marks, request)
             name = hashlib.sha256(f"{asked.digest} {asked.asked_id}".encode()).hexdigest()[:24]
             completion = Completion(f"chatcmpl-{name}", int(asked.asked_at), bot.name)
