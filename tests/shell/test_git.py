@@ -212,13 +212,16 @@ async def test_a_config_that_is_changed_with_no_event_is_set_aside_too(ada, proj
 
 async def test_a_command_that_outruns_the_watch_is_paused_and_goes_on(ada, project, hook):
     worker = await ada.assignment(project)
-    flood = "trap 'paused=1' CONT; until [ $paused ]; do mkdir -p $((++n))/{1..20}/{1..20}; done"
-    planted = "1/20/20/.git/hooks/pre-commit"
+    flood = (  # Each move costs the watch a reading of the tree, on a disk of any speed.
+        "trap 'paused=1' CONT; mkdir -p a/{1..30}/{1..30}; "
+        "until [ $paused ]; do mv a b; sleep 0.01; mv b a; done"
+    )
+    planted = "a/20/20/.git/hooks/pre-commit"
 
     result = await worker.run(f"{flood}; {hook(planted)}; {until_gone(planted)}; echo done")
 
     assert (result["exit_status"], result["output"]) == (0, "done\n")
-    assert len(result["notes"]) == 1 and "1/20/20/.git/hooks" in result["notes"][0]
+    assert len(result["notes"]) == 1 and "a/20/20/.git/hooks" in result["notes"][0]
 
 
 @pytest.fixture
