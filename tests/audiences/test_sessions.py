@@ -276,6 +276,8 @@ async def test_only_a_member_knows_of_mcp_servers_or_can_call_them(town, tmp_pat
     guest = await town.turn("bob")
     assert b"mcp" not in guest.request.raw.lower()
     assert await guest.refusal("mcp_lab_run", code="") == "unknown-tool"
+    assert await guest.refusal("use_tool", name="mcp_lab_run", arguments={}) == "unknown-tool"
+    assert await guest.refusal("find_tools", query="run") == "unknown-tool"
     assert await guest.refusal("load_toolset", name="mcp") == "not-found"
     await town.grant("ann", access="member")
     member = await town.turn("ann")

@@ -277,7 +277,13 @@ def servers_are_pasted_and_signed_in_to(site, page, lab, origin):
 
     tab = page.url
     page.goto(tab.partition("#")[0] + "#/inbox")
-    press(page.get_by_role("group", name="Ada needs you to sign in to Notes"), "Sign in")
+    need = page.get_by_role("group", name="Ada needs you to sign in to Notes")
+    press(need, "Sign in")
+    press(dialog, "Use your own app")
+    expect(dialog.get_by_role("textbox", name="Client ID")).to_be_visible()
+    press(dialog.filter(has_text="Client ID"), "Cancel")
+    expect(dialog).to_have_count(0)
+    press(need, "Sign in")
     link = dialog.get_by_role("link", name="Continue at 127.0.0.1")
     expect(link).to_be_visible()
     assert is_accessible(page)

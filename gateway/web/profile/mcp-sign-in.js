@@ -2,7 +2,7 @@
 import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
-import { field } from "../ui/controls.js";
+import { button, field } from "../ui/controls.js";
 import { explain } from "../ui/errors.js";
 import { openForm } from "../ui/overlays.js";
 import { toast } from "../ui/toast.js";
@@ -30,13 +30,27 @@ async function start(which, app) {
   const address = h("input", { ...VERBATIM, required: true, placeholder: "http://127.0.0.1" });
   const link = { href: url, class: "button primary", target: "_blank", rel: "noopener noreferrer" };
   const site = new URL(url).host;
+  // The host keeps an app that it was given, also a mistyped one.
+  const changeApp = () => {
+    dialog.close();
+    const why = t(
+      `Give the app that you registered at ${site}.`,
+      `请填写你在 ${site} 注册的应用。`,
+    );
+    askForApp(which, why);
+  };
   const dialog = openForm(
     {
       title: titleFor(which.name),
       submit: t("Use this address", "使用这个网址"),
       action: () => call("mcp.finish_sign_in", { ...which, address: address.value }),
     },
-    h("div", {}, h("a", link, t(`Continue at ${site}`, `前往 ${site}`))),
+    h(
+      "div",
+      { class: "row wrap" },
+      h("a", link, t(`Continue at ${site}`, `前往 ${site}`)),
+      button(t("Use your own app", "使用自己的应用"), changeApp),
+    ),
     h("p", {}, t("This closes once you have signed in there.", "登录完成后，此窗口会自动关闭。")),
     field(
       t("Address of the last page", "最后那个页面的网址"),
