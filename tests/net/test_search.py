@@ -137,7 +137,7 @@ async def test_what_a_service_needs_is_checked(world):
 
 
 async def test_one_card_asks_for_a_service_and_picking_one_wakes_the_bot(world, service, ada):
-    assert "card" in (await ada("web_search", query="tea"))["message"]
+    assert "has been asked" in (await ada("web_search", query="tea"))["message"]
     assert await ada.refusal("web_search", query="toast") == "not-set-up"
     (card,) = await cards(world)
     assert card["kind"] == "search-request" and "tea" in card["excerpt"]
@@ -157,7 +157,7 @@ async def test_a_bot_that_was_turned_down_does_not_ask_again_soon(world, ada):
     assert "card" not in (await worker("web_search", query="tea"))["message"]
     assert await cards(world) == []
     world.set_clock(choice.ASK_AGAIN_SECONDS)
-    assert "card" in (await worker("web_search", query="tea"))["message"]
+    assert "has been asked" in (await worker("web_search", query="tea"))["message"]
 
 
 def test_the_keyless_library_is_read_as_it_answers(service, monkeypatch):

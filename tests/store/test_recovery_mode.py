@@ -92,7 +92,7 @@ async def test_an_unusable_database_is_left_alone_until_it_is_restored(world, cl
         "enabled": False,
         "orchestrator_writes": False,
     }
-    usual |= {"digests": {}, "place": {"memory_of": "Ada"}}
+    usual |= {"digests": {}, "files": {}, "place": {"memory_of": "Ada"}}
     usual["plan"] = {"orchestrator": {"model": "main"}}
     usual |= {"selection": {}, "how": "arrived", "intent_id": 1, "credentials": {}, "defaults": {}}
     usual |= {"bot_ids": [], "channel_ids": [], "message_ids": [], "texts": []}
