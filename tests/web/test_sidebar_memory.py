@@ -83,7 +83,12 @@ def test_changes_are_committed_synced_and_restored(site, tmp_path):
     submit(page, "Save", Git_URL="no such thing")
     expect(page.get_by_role("alert")).to_contain_text("Give a Git URL")
     submit(page, "Save", Git_URL=str(tmp_path / "remote.git"))
+    expect(side.get_by_role("button", name="Sync now")).to_be_visible()
+    (folder / ".git/botharness/cloned-from").write_text(str(tmp_path / "remote.git"))
+    page.reload()
+    expect(side.get_by_text("does not sync by itself")).to_be_visible()
     side.get_by_role("button", name="Sync now").click()
+    page.get_by_role("dialog").get_by_role("button", name="Sync", exact=True).click()
     expect(side.get_by_text("sent its commits")).to_be_visible()
     assert [remote.branches[name].peel().message.strip() for name in remote.branches] == [UNRULY]
 
