@@ -66,10 +66,10 @@ class Commands:
         name: str | None = None,
         about: str | None = None,
         *,
-        topic: Topic = Topic.OTHER,
+        topic: Topic | None = None,
         lists_by_default: bool = False,
     ) -> None:
-        """`topic` is the heading in `botharness --help`, so an inner group needs none.
+        """`topic` is the heading in `botharness --help`, so only an inner group has none.
 
         With `lists_by_default`, the word `list` may be left out.
         """

@@ -20,7 +20,6 @@ class Topic(StrEnum):
     WATCHING = "Finding out what happened"
     HOST = "The host"
     DATA = "Your data"
-    OTHER = "Other commands"
 
 
 class ByTopic(TyperGroup):

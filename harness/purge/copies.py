@@ -190,7 +190,7 @@ def scrub_one(db: Db, home: Home, trace: Trace, given: str) -> None:
         (place, whose) for place, whose, root in _folders(db, home) if path.is_relative_to(root)
     ]
     if "\0" in given or not owners or os.path.realpath(path) != given or ".git" in path.parts:
-        raise Refusal("not-found", "That is no file of a Memory or a Workspace.")
+        raise Refusal("not-found", "That is no file of a Memory or a granted folder.")
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES or "\0" in _read(path):
             raise Refusal("not-text", "Only a text file of up to 2 MB can be changed. Delete it.")

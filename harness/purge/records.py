@@ -7,7 +7,7 @@ from harness.ids import AudienceId, BotId, SessionId, SourceEventId
 from harness.roleplay.stories.records import Story
 
 BEYOND_RECALL = (
-    "Backups and exports that were already made, and any other copy of a Workspace.",
+    "Backups and exports that were already made, and any other copy of a granted folder.",
     "What was sent to a model's provider, another platform or an MCP server.",
     "Files on a Machine, and what a browser keeps, such as its history.",
     "The Git history of a Memory or a Workspace, and their remotes.",
