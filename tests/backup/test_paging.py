@@ -24,6 +24,7 @@ async def test_the_size_comes_first_and_each_list_is_paged(world, tmp_path_facto
     (folder / "result").write_bytes(bytes(5_000_000))
     for number in range(7):
         os.mkfifo(folder / str(number))
+    await world.call("memory.add", bot_id="Ada", files={"a.md": "It leaves nothing out."})
 
     size, without = [await world.call("backup.size", sessions=each) for each in (True, False)]
     made = await world.call("backup.export", path=file)

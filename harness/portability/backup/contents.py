@@ -34,6 +34,7 @@ _GIT_PASSING = (
     "gc.*", "description", "branches", "hooks/*.sample", "info/refs", "objects/info/packs",
     "objects/info/commit-graph*",
 )  # fmt: skip
+_MEMORY_SETTINGS = (".git/config", ".git/info/attributes")
 _LINKS_FROM = {"memory": 2, "skills": 2, "scratch": 3, "audiences": 3}  # This deep.
 
 
@@ -66,7 +67,7 @@ def _is_visitors(path: str) -> bool:
 def is_passing(path: str) -> bool:
     """Whether what does not belong is nobody's work, so that it is neither named nor kept."""
     top, *rest = path.split("/", 2)
-    if _is_in_transit(top, rest) or (top == "memory" and rest[1:] == [".git/config"]):
+    if _is_in_transit(top, rest) or (top == "memory" and "".join(rest[1:]) in _MEMORY_SETTINGS):
         return True  # A Memory's own settings have code of their own.
     inside = path.partition("/.git/")[2]
     return any(fnmatchcase(inside, rule) for rule in _GIT_PASSING)
