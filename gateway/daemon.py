@@ -5,6 +5,7 @@ import logging
 import os
 import resource
 import signal
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 
 import trio
@@ -19,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 # Systems start with 256 or 1,024, and a connection holds four while it speaks HTTP.
 _DESCRIPTORS = 10_240
+# After each system call the loop waits this long for a busy thread's GIL. Python's own is 5 ms.
+_SWITCH_SECONDS = 0.0005
 
 OnReady = Callable[[bool], Awaitable[None]]
 
@@ -29,6 +32,7 @@ def run(home: Home, host: str, port: int, public_names: Sequence[str], on_ready:
     `on_ready` is told whether the profile has no bot yet.
     """
     os.umask(0o077)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _DESCRIPTORS:
         allowed = _DESCRIPTORS if hard < 0 else min(_DESCRIPTORS, hard)

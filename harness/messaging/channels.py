@@ -27,6 +27,7 @@ _JOINED = """
 """
 _BY_CHANNEL = _JOINED.format(tables="channels CROSS JOIN members")
 _BY_MEMBER = _JOINED.format(tables="members CROSS JOIN channels")
+_BY_MEMBER_AMONG = f"{_BY_MEMBER} AND members.channel_id IN (SELECT value FROM json_each(?))"
 _EXTERNAL = """SELECT channel_id, kind, name, owner_bot_id, 0 AS can_send FROM channels
                WHERE kind = 'external'"""
 
@@ -238,12 +239,18 @@ def only_one_of(db: Db, member: Author) -> ChannelId | None:
 
 
 def joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> list[Channel]:
-    return db.all(
-        Channel,
-        f"{_BY_MEMBER} AND members.channel_id IN (SELECT value FROM json_each(?))",
-        member.kind,
-        member.id,
-        as_json(list(channel_ids)),
+    return db.all(Channel, _BY_MEMBER_AMONG, member.kind, member.id, as_json(list(channel_ids)))
+
+
+def ids_joined_among(db: Db, member: Author, channel_ids: Iterable[str]) -> set[ChannelId]:
+    """For thousands at once, whose records would keep the garbage collector busy."""
+    return set(
+        db.column(
+            f"SELECT channel_id FROM ({_BY_MEMBER_AMONG})",
+            member.kind,
+            member.id,
+            as_json(list(channel_ids)),
+        )
     )
 
 

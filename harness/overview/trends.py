@@ -17,7 +17,7 @@ from harness.store.transaction import Db
 MAX_DAYS = 92
 
 
-class MessageCount(Struct):
+class MessageCount(Struct, gc=False):
     """The Host's notices are not counted."""
 
     by_people: int = 0
@@ -59,7 +59,7 @@ def over(db: Db, bounds: list[float], commit_times: Mapping[BotId, list[int] | N
         that_day = MessageCount()
         counted = sources.count_messages(db, start, end)
         new = {channel_id for channel_id, *_ in counted if channel_id not in by_channel}
-        gone = new - {each.channel_id for each in channels.joined_among(db, HUMAN, new)}
+        gone = new - channels.ids_joined_among(db, HUMAN, new)
         for channel_id, kind, _, count in counted:
             if kind is AuthorKind.SYSTEM or channel_id in gone:
                 continue

@@ -74,12 +74,19 @@ def append(tx: Tx, transcript: Transcript, *events: Event) -> None:
         )
         transcript.apply(event)
         if isinstance(event, Replaced):
-            tx.run(
-                "UPDATE sessions SET loads_from = ? WHERE session_id = ?",
-                transcript.length,
-                transcript.session_id,
-            )
+            _load_from_last(tx, transcript)
             tx.publish(HistoryReplaced(transcript.session_id))
+
+
+def skip_if_blank(tx: Tx, transcript: Transcript) -> None:
+    """Notes before the first turn fold to nothing, and an imported story has thousands."""
+    if transcript == Transcript(transcript.session_id, transcript.length):
+        _load_from_last(tx, transcript)
+
+
+def _load_from_last(tx: Tx, transcript: Transcript) -> None:
+    sql = "UPDATE sessions SET loads_from = ? WHERE session_id = ?"
+    tx.run(sql, max(transcript.length, 1), transcript.session_id)
 
 
 def copy(tx: Tx, source: SessionId, target: SessionId, first: int, last: int) -> None:

@@ -34,6 +34,7 @@ def write(tx: Tx, story_id: SessionId, *written: Note) -> int:
     """For use between turns. Returns the number of the last event."""
     transcript = log.load(tx, story_id)
     write_in(tx, transcript, *written)
+    log.skip_if_blank(tx, transcript)
     return transcript.length
 
 

@@ -80,6 +80,10 @@ async def test_a_chat_becomes_a_story_that_goes_on_with_its_card_and_world(world
     assert [each["opening"] for each in await table.messages()][:3] == [True, False, False]
     assert ((await table.wait())["status"], world.fake.requests) == ("idle", [])
     assert (await table.refusal("context", message_id=(await table.ids())[2])).code == "not-found"
+    read_by_a_load = """SELECT count(*) FROM session_events JOIN sessions USING (session_id)
+                        WHERE session_id = ? AND seq >= loads_from"""
+    database = world.runtime.database
+    assert database.peek(lambda db: db.value(read_by_a_load, imported["asset_id"])) == 1
 
     message = {"message_id": "m", "text": "{{user}} shows {{char}} the _harbour_. {{roll:1d1}}"}
     assert await table.do("send", **message) == await table.do("send", **message)
