@@ -43,18 +43,20 @@ def _serve(folders: WatchedFolders) -> NoReturn:
     while True:
         seconds = None if patrol.reread_at == inf else max(0, patrol.reread_at - time.monotonic())
         ready, _, _ = select.select([_FROM_HOST, events], [], [], seconds)
-        with pauses.if_slow():
-            match _hear() if _FROM_HOST in ready else None:
-                case (command, int(pid)):
-                    pauses.add(command, pid)
-                case (command, GitFilesBefore() as watch):
-                    patrol.begin(command, watch)
-                    _tell(command, False)
-                case (command, None):
-                    patrol.end(command)
-                    _tell(command, pauses.remove(command))
-            patrol.catch_up()
-        pauses.lift(has_more_to_do=bool(select.select([events], [], [], 0)[0]))
+        pauses.set_to_work()
+        match _hear() if _FROM_HOST in ready else None:
+            case (command, int(pid)):
+                pauses.add(command, pid)
+            case (command, GitFilesBefore() as watch):
+                patrol.begin(command, watch)
+                _tell(command, False)
+            case (command, None):
+                patrol.end(command)
+                _tell(command, pauses.remove(command))
+        patrol.catch_up()
+        # Quick rounds prove nothing: one that finds its folder moved again is over at once.
+        if not select.select([events], [], [], 0)[0]:
+            pauses.caught_up()
 
 
 class _Patrol:

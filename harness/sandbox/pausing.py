@@ -7,8 +7,7 @@ never more than the commands did in a few of these intervals.
 import os
 import signal
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from harness.sandbox import process_tree
 
@@ -59,7 +58,7 @@ class Pauses:
 
     def __init__(self) -> None:
         self._by_command: dict[int, Pause] = {}
-        self._is_working = self._is_behind = False
+        self._is_working = False
         signal.signal(signal.SIGALRM, self._enforce)
 
     def add(self, command: int, program: int) -> None:
@@ -70,26 +69,20 @@ class Pauses:
         pause = self._by_command.pop(command, None)
         return pause is not None and pause.was_killed
 
-    @contextmanager
-    def if_slow(self) -> Iterator[None]:
-        """Once the block has taken too long, all are stopped until `lift`."""
-        self._is_working, self._is_behind = True, False
-        signal.setitimer(signal.ITIMER_REAL, _BEHIND_AFTER_SECONDS)
-        try:
-            yield
-        finally:
-            self._is_working = False
-            signal.setitimer(signal.ITIMER_REAL, 0)
+    def set_to_work(self) -> None:
+        """Unless `caught_up` follows soon, all are stopped until it does."""
+        if not self._is_working:
+            self._is_working = True
+            signal.setitimer(signal.ITIMER_REAL, _BEHIND_AFTER_SECONDS)
 
-    def lift(self, *, has_more_to_do: bool) -> None:
-        """Unless the last block was slow and the next one may be too."""
-        if not (self._is_behind and has_more_to_do):
-            for each in self._by_command.values():
-                each.lift()
+    def caught_up(self) -> None:
+        self._is_working = False
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for each in self._by_command.values():
+            each.lift()
 
     def _enforce(self, *_: object) -> None:
         if self._is_working:
-            self._is_behind = True
             for each in self._by_command.values():
                 each.enforce()
             signal.setitimer(signal.ITIMER_REAL, _LOOK_AGAIN_SECONDS)

@@ -224,6 +224,22 @@ async def test_a_command_that_outruns_the_watch_is_paused_and_goes_on(ada, proje
     assert len(result["notes"]) == 1 and "a/20/20/.git/hooks" in result["notes"][0]
 
 
+async def test_a_repository_that_keeps_moving_is_repaired_all_the_same(ada, project):
+    worker = await ada.assignment(project)
+    moving = """if True:
+        import os
+        os.makedirs("0/deep/.git/hooks")
+        hooks = os.open("0/deep/.git/hooks", os.O_RDONLY)
+        repository, turn = os.open("0/deep/.git", os.O_RDONLY), 0
+        while os.access("hooks", os.F_OK, dir_fd=repository):
+            os.rename(str(turn), str(turn := turn + 1))
+            if turn == 100:
+                os.mknod("pre-commit", dir_fd=hooks)
+    """
+    result = await worker.run(f"python -c {shlex.quote(moving)}")
+    assert result["exit_status"] == 0 and "deep/.git/hooks" in result["notes"][0]
+
+
 @pytest.fixture
 def family():
     """A program, and below it a child, a child in another session, and that one's child."""
