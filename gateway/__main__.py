@@ -3,14 +3,17 @@
 import atexit
 import gc
 
-# With Python's 700, imports and bursts of wakes are much spent walking objects that are in use.
+from gateway.importing import never_collected
+
+# With Python's 700, bursts of wakes are much spent walking objects that are in use.
 _YOUNG_OBJECTS = 10_000
 
 
 def main() -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
     atexit.register(gc.freeze)  # Or Python walks every module's objects before it exits.
-    from gateway.cli import main as command_line
+    with never_collected():
+        from gateway.cli import main as command_line
 
     command_line.main()
 

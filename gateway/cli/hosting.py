@@ -1,6 +1,5 @@
 """Running the host: in this process, or in a detached one that is started and stopped from here."""
 
-import gc
 import os
 import re
 import signal
@@ -19,6 +18,7 @@ from gateway.cli.showing.links import invitation
 from gateway.cli.terminal.output import remark
 from gateway.client import connect
 from gateway.client.addresses import Local
+from gateway.importing import never_collected
 from gateway.protocol import DEFAULT_PORT, HostStatus
 from harness.errors import Refusal
 from harness.home import Home
@@ -51,11 +51,8 @@ def serve(
     quiet: bool = False,
 ) -> None:
     """Be the host until SIGTERM or SIGINT. A profile with no bot is told its `first_steps`."""
-    gc.disable()  # What is imported lives for ever, so the collector need never walk it.
-    from gateway import daemon, logs
-
-    gc.freeze()
-    gc.enable()
+    with never_collected():
+        from gateway import daemon, logs
 
     async def on_ready(is_empty: bool) -> None:
         if is_empty:
