@@ -4,10 +4,10 @@ import typer
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands
+from gateway.cli.showing.links import origin_of
 from gateway.cli.terminal.output import Table, remark
 from gateway.cli.topics import Topic
 from gateway.client import Client
-from gateway.client.addresses import Local
 from gateway.protocol import Done
 from harness.audiences.records import Access
 from harness.chat_api.records import ApiTokenList, NewApiToken
@@ -59,7 +59,7 @@ def _show(cli: Invocation, bot: str, new: NewApiToken) -> None:
     """Only the value goes to standard output, so that a script can take it."""
     cli.show(new, new.token)
     if not cli.json:
-        url = Local(cli.home).locate().url.replace("ws:", "http:").removesuffix("/ws")
+        url = origin_of(cli.home)
         remark(
             f"This API key is shown only once. Use it with the base URL {url}/v1 and the model "
             f"{bot}.\nIts access is {new.access}. {new.access.meaning}"

@@ -10,9 +10,9 @@ import trio
 
 from gateway.cli.invocation import Invocation
 from gateway.cli.showing.handover import open_in_browser
+from gateway.cli.showing.links import origin_of
 from gateway.cli.terminal.output import remark
 from gateway.client import Client
-from gateway.client.addresses import Local
 from gateway.client.background import open_background
 from harness.errors import Refusal
 from harness.mcp.records import McpServer, McpSignInLink
@@ -26,7 +26,7 @@ If the browser then cannot load its page, paste that page's address here, and pr
 
 async def sign_in(cli: Invocation, client: Client, bot: str, name: str, **app: str) -> McpServer:
     """Ends when the browser reaches the host or its address is pasted, whichever comes first."""
-    origin = Local(cli.home).locate().url.replace("ws", "http", 1).removesuffix("/ws")
+    origin = origin_of(cli.home)
     which = {"bot_id": bot, "name": name}
     link = await client.call("mcp.sign_in", McpSignInLink, origin=origin, **which, **app)
     remark(_STEPS.format(name=name, url=link.url))

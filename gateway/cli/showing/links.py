@@ -12,7 +12,7 @@ async def sign_in_link(home: Home, client: Client, origin: str | None = None) ->
     return origin_of(home, origin) + link.path
 
 
-def origin_of(home: Home, given: str | None) -> str:
+def origin_of(home: Home, given: str | None = None) -> str:
     return (given or decoding.from_json(home.endpoint.read_bytes(), Endpoint).origin).rstrip("/")
 
 

@@ -16,5 +16,5 @@ def show_trail(cli: Invocation, bot: str, page: DeviceAuditPage) -> None:
         )
         for each in page.entries
     ]
-    table = Table(rows, ["When", "Who", "Action", "Detail", "Outcome"], "Nothing yet.")
-    cli.show(page, table, *([f"For more, add --cursor {page.cursor}"] if page.cursor else []))
+    headers = ["When", "Who", "Action", "Detail", "Outcome"]
+    cli.show(page, Table(rows, headers, "Nothing yet.", page.cursor))
