@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from actors.processes import clean_environment, open_child
 from actors.processes.children import Limiter
+from actors.processes.environment import desktop_environment
 from actors.processes.piped import Child
 from actors.processes.sandbox import Launch, Sandbox
 from actors.processes.workers import Workers
@@ -20,11 +21,6 @@ from harness.computer import confinement
 from harness.errors import Refusal
 from harness.home import Home
 from harness.sandbox.limits import Limits
-
-_OF_THE_SESSION = (
-    "DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_DATA_DIRS",
-    "XDG_CURRENT_DESKTOP",
-)  # fmt: skip
 
 
 @asynccontextmanager
@@ -65,8 +61,7 @@ async def on_screen(home: Home) -> AsyncIterator[Child]:
     if sys.platform != "linux" or "DISPLAY" not in os.environ or "WAYLAND_DISPLAY" in os.environ:
         why = "The Human's screen can be used only by a host that was started in an X11 session."
         raise Refusal("no-desktop", why)
-    session = {name: os.environ[name] for name in _OF_THE_SESSION if name in os.environ}
-    argv, environment = _command(is_virtual=False), clean_environment() | session
+    argv, environment = _command(is_virtual=False), desktop_environment()
     async with open_child(home, argv, env=environment, stdin=PIPE, stdout=PIPE) as process:
         yield Child(process, lambda: None)
 

@@ -14,7 +14,7 @@ from subprocess import DEVNULL
 
 import trio
 
-from actors.processes.environment import clean_environment
+from actors.processes.environment import desktop_environment
 from harness.errors import Refusal
 
 PROGRAMS = "/usr/bin:/bin:/run/current-system/sw/bin"
@@ -23,15 +23,6 @@ ENTRIES = (
     "/var/lib/flatpak/exports/share/applications",
     "/var/lib/snapd/desktop/applications",
     "/run/current-system/sw/share/applications",
-)
-_SESSION = (
-    "DBUS_SESSION_BUS_ADDRESS",
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "XDG_CURRENT_DESKTOP",
-    "XDG_DATA_DIRS",
-    "XDG_RUNTIME_DIR",
 )
 _FILE_MANAGER = "org.freedesktop.FileManager1"
 _PATIENCE_SECONDS = 15
@@ -98,5 +89,4 @@ def _command(program: str, *arguments: str) -> list[str] | None:
 
 
 def _environment() -> dict[str, str]:
-    session = {name: os.environ[name] for name in _SESSION if name in os.environ}
-    return {**clean_environment(), **session, "PATH": PROGRAMS}
+    return desktop_environment() | {"PATH": PROGRAMS}

@@ -43,6 +43,10 @@ _ALLOWED = frozenset(
     }
 )
 _PROXIES = frozenset({"all_proxy", "http_proxy", "https_proxy", "no_proxy"})
+_OF_THE_DESKTOP = (
+    "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_CURRENT_DESKTOP",
+    "XDG_DATA_DIRS", "XDG_RUNTIME_DIR",
+)  # fmt: skip
 
 
 def clean_environment() -> dict[str, str]:
@@ -53,3 +57,9 @@ def clean_environment() -> dict[str, str]:
         # A proxy's address holds a password only before an @.
         if name in _ALLOWED or (name.lower() in _PROXIES and "@" not in value)
     }
+
+
+def desktop_environment() -> dict[str, str]:
+    """For a program that is to reach the Human's own screen."""
+    session = {name: os.environ[name] for name in _OF_THE_DESKTOP if name in os.environ}
+    return clean_environment() | session
