@@ -176,13 +176,12 @@ class Machines:
         """It has a worker of its own, and the network, as it would on the host."""
         peek = self._database.peek
         machine = peek(partial(registry.usable, id_or_name=server.machine or ""))
-        held = peek(partial(registry.grants, machine_id=machine.machine_id))
         request = protocol.StartProgram(
             argv=server.command,
             variables=dict(variables),
             cwd=server.cwd,
             confined_as=replace(server, offer=Offer()) if server.is_confined else None,
-            granted=tuple(folder for each in held for folder in each.folders),
+            granted=peek(partial(_granted_folders, machine)),
             limits=peek(limits.chosen),
         )
         with self.holding(server.key):
@@ -195,8 +194,7 @@ class Machines:
         """It has a worker of its own, whose folder lasts while the bot has the Machine."""
         peek = self._database.peek
         machine = peek(partial(registry.usable, id_or_name=name))
-        held = peek(partial(registry.grants, machine_id=machine.machine_id))
-        granted = tuple(folder for each in held for folder in each.folders)
+        granted = peek(partial(_granted_folders, machine))
         request = protocol.StartDesktop(peek(limits.chosen), granted)
         with self.holding(bot_id):
             connection = await self.connect(Site(machine, bot_id))
@@ -380,6 +378,12 @@ class _Folders:
 
     async def remove(self, key: str) -> None:
         await self._connection.ask(protocol.RemoveFolder(key), None)
+
+
+def _granted_folders(machine: Machine, db: Db) -> tuple[str, ...]:
+    """To any bot."""
+    held = registry.grants(db, machine_id=machine.machine_id)
+    return tuple(folder for each in held for folder in each.folders)
 
 
 def _site_of(assignment_id: SessionId, db: Db) -> Site:

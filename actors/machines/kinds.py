@@ -124,9 +124,9 @@ class Plain:
 
 
 def _ssh(target: SshTarget) -> list[str]:
-    options = [f"-o{each}" for each in _SSH_OPTIONS] + ["-F", target.config or ""] * bool(
-        target.config
-    )
+    options = [f"-o{each}" for each in _SSH_OPTIONS]
+    if target.config:
+        options += ["-F", target.config]
     worker = [_for_shell(target.program), "worker"]
     if target.root:
         worker += ["--root", _for_shell(target.root)]

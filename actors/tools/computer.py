@@ -216,9 +216,8 @@ async def computer_get_file(call: Call, *, name: _Name, path: str) -> object:
 def _program(command: str) -> str:
     """Without its arguments and variables, which may hold a password."""
     with suppress(ValueError):
-        return next((word for word in shlex.split(command) if "=" not in word), "").partition(" ")[
-            0
-        ]
+        first = next((word for word in shlex.split(command) if "=" not in word), "")
+        return first.partition(" ")[0]
     return ""
 
 
