@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pygit2
 from pygit2.enums import FileMode
 
-from tests.kit.git_http import serve_git
+from tests.kit.git_http import read_body, serve_git
 
 SEARCHES_A_MINUTE = 10
 REACHABLE = 1000
@@ -146,7 +146,7 @@ def serve_github(root, now, tls=None):
             if is_git and fake.login and self.headers["Authorization"] != fake.login:
                 return self.send(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "")
             if is_git and (root / f"{name[1:]}.git").exists():
-                return serve_git(self, root, self.body())
+                return serve_git(self, root, read_body(self))
             # GitHub does not tell a missing repository from a private one.
             denied = 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, "Repository not found."
             answer = denied if is_git else fake.answer(self.path, self.headers)
@@ -154,15 +154,6 @@ def serve_github(root, now, tls=None):
             return answer and self.send(*answer)
 
         do_POST = do_GET
-
-        def body(self):
-            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            while self.headers["Transfer-Encoding"]:
-                size = int(self.rfile.readline(), 16)
-                body += self.rfile.read(size + 2)[:size]
-                if not size:
-                    break
-            return body
 
         def send(self, status, headers, body):
             content = (body if isinstance(body, str) else json.dumps(body)).encode()

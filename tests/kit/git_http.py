@@ -4,6 +4,17 @@ import shutil
 import subprocess
 
 
+def read_body(handler):
+    """libgit2 sends a push in chunks."""
+    body = handler.rfile.read(int(handler.headers["Content-Length"] or 0))
+    while handler.headers["Transfer-Encoding"]:
+        size = int(handler.rfile.readline(), 16)
+        body += handler.rfile.read(size + 2)[:size]
+        if not size:
+            break
+    return body
+
+
 def serve_git(handler, root, body):
     """Answer the handler's request from the repositories under `root`."""
     path, _, query = handler.path.partition("?")

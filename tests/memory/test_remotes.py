@@ -2,14 +2,13 @@
 
 import base64
 import http.server
-import os
-import subprocess
 import threading
 
 import pytest
 
 from harness.errors import Refusal
 from harness.memory import remotes
+from tests.kit.git_http import read_body, serve_git
 from tests.memory.conftest import Folder
 
 PASSWORD = "pw-5be1c7"
@@ -35,35 +34,14 @@ def served(origin):
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            body = self.body()
+            body = read_body(self)
             if self.headers["Authorization"] != expected:
                 self.wfile.write(b"HTTP/1.0 401 No\r\nWWW-Authenticate: Basic realm=x\r\n")
                 self.wfile.write(b"Content-Length: 0\r\n\r\n")
                 return
-            path, _, query = self.path.partition("?")
-            variables = {
-                "PATH_TRANSLATED": f"{origin.path}{path}",
-                "QUERY_STRING": query,
-                "REQUEST_METHOD": self.command,
-                "REMOTE_USER": "grace",
-                "CONTENT_TYPE": self.headers["Content-Type"] or "",
-                "GIT_HTTP_EXPORT_ALL": "1",
-            }
-            command, env = ["git", "http-backend"], {**os.environ, **variables}
-            answer = subprocess.run(command, input=body, env=env, capture_output=True).stdout
-            length = len(answer.partition(b"\r\n\r\n")[2])
-            self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: %d\r\n%s" % (length, answer))
+            serve_git(self, origin.path, body)
 
         do_POST = do_GET
-
-        def body(self):
-            body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            while self.headers["Transfer-Encoding"]:
-                size = int(self.rfile.readline(), 16)
-                body += self.rfile.read(size + 2)[:size]
-                if not size:
-                    break
-            return body
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()

@@ -16,6 +16,16 @@ SEEDS = range(16)
 result_of = cache(simulate)
 
 
+def run_until_all_happened(wanted, focus):
+    """Every guarantee must hold in each run on the way."""
+    for seed in range(30):
+        result = simulate(seed, focus=focus)
+        assert not result.broken, result
+        if not (wanted := wanted - set(+result.counts)):
+            return
+    pytest.fail(f"{wanted} never happened")
+
+
 def test_every_guarantee_holds_and_no_run_is_vacuous():
     results = [result_of(seed) for seed in SEEDS]
     assert not (broken := [str(each) for each in results if each.broken]), "\n".join(broken)
@@ -32,47 +42,27 @@ def test_every_guarantee_holds_and_no_run_is_vacuous():
 
 
 def test_what_the_human_allows_does_cross():
-    unmet = {"home wrote by: post", "home wrote by: approval", "read by home", "shared file read"}
+    wanted = {"home wrote by: post", "home wrote by: approval", "read by home", "shared file read"}
     whims = ("answer_any_message", "read_any_message", "use_files")
     focus = ("shutdown", "effect", "oversee", *whims)
-    for seed in range(30):
-        result = simulate(seed, focus=focus)
-        assert not result.broken, result
-        if not (unmet := unmet - set(+result.counts)):
-            return
-    pytest.fail(f"{unmet} never happened")
+    run_until_all_happened(wanted, focus)
 
 
 def test_they_hold_for_the_human_in_a_chat_app():
-    unmet = {"linked", "click", "answer grew whole", "growing message deleted", "approval denied"}
-    for seed in range(30):
-        result = simulate(seed, focus=(*phone.FOCUS, "provider"))
-        assert not result.broken, result
-        if not (unmet := unmet - set(+result.counts)):
-            return
-    pytest.fail(f"{unmet} never happened")
+    wanted = {"linked", "click", "answer grew whole", "growing message deleted", "approval denied"}
+    run_until_all_happened(wanted, (*phone.FOCUS, "provider"))
 
 
 def test_they_hold_on_a_machine_whose_workers_are_lost():
-    unmet = {f"worker fault: {each}" for each in ("lost connection", "dead worker", "silence")}
-    unmet |= {f"on the Machine: {each}" for each in ("done", "outcome-unknown")}
-    for seed in range(30):
-        result = simulate(seed, focus=far.FOCUS)
-        assert not result.broken, result
-        if not (unmet := unmet - set(+result.counts)):
-            return
-    pytest.fail(f"{unmet} never happened")
+    wanted = {f"worker fault: {each}" for each in ("lost connection", "dead worker", "silence")}
+    wanted |= {f"on the Machine: {each}" for each in ("done", "outcome-unknown")}
+    run_until_all_happened(wanted, far.FOCUS)
 
 
 def test_they_hold_for_apps_on_the_chat_api():
-    unmet = {"app answered again", "fault: power cut", "session of assignment"}
+    wanted = {"app answered again", "fault: power cut", "session of assignment"}
     focus = ("from_an_app", "assign", "read_any_message", "power_cut", "actor_crash", "model")
-    for seed in range(30):
-        result = simulate(seed, focus=focus)
-        assert not result.broken, result
-        if not (unmet := unmet - set(+result.counts)):
-            return
-    pytest.fail(f"{unmet} never happened")
+    run_until_all_happened(wanted, focus)
 
 
 @pytest.mark.parametrize(("seeds", "jobs"), [([1], 1), ([1, 2], 2)])
