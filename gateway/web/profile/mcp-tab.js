@@ -1,16 +1,16 @@
 /** A bot's MCP servers. The host never returns their secrets, only the names. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot, McpServer } from "../protocol.js" */
-import { fill, h, kept } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button, iconButton } from "../ui/controls.js";
-import { explain } from "../ui/errors.js";
-import { liveList, rowOf } from "../ui/live-list.js";
+import { liveList } from "../ui/live-list.js";
 import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { rowTest, testOutcome } from "../ui/row-test.js";
 import { empty } from "../ui/states.js";
 import { note, tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
@@ -50,22 +50,15 @@ export function mcpTab(life, bot) {
 /** @param {McpServer} server */
 function serverCard(server) {
   const { bot_id, name, purpose, origin, command = [], secret_names = [], ask, machine } = server;
-  /** @param {Event} event */
-  const test = async (event) => {
-    const outcome = /** @type {Element} */ (rowOf(event).querySelector(".outcome"));
-    fill(outcome);
-    try {
-      const count = (await call("mcp.refresh", { bot_id, name })).offer?.tools?.length ?? 0;
-      toast(
-        t(
-          `${name} works, and offers ${toolCount(count)}.`,
-          `${name} 连接正常，提供 ${toolCount(count)}。`,
-        ),
-      );
-    } catch (error) {
-      fill(outcome, h("p", { class: "problem prose", role: "alert" }, explain(error)));
-    }
-  };
+  const test = rowTest(async () => {
+    const count = (await call("mcp.refresh", { bot_id, name })).offer?.tools?.length ?? 0;
+    toast(
+      t(
+        `${name} works, and offers ${toolCount(count)}.`,
+        `${name} 连接正常，提供 ${toolCount(count)}。`,
+      ),
+    );
+  });
   const remove = () =>
     confirm(
       t(`Remove ${name}?`, `删除 ${name}？`),
@@ -102,7 +95,7 @@ function serverCard(server) {
     !origin && note(reach(server)),
     machine && note(t(`It is on the Machine ${machine}.`, `它在机器 ${machine} 上。`)),
     secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
-    kept(h("div", { class: "contents outcome" })),
+    testOutcome(),
     toolList(server),
   );
 }

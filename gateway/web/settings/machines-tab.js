@@ -1,16 +1,16 @@
 /** The other computers that Assignments work on, and which bots have each. */
 /** @import { Machine, MachineGrant } from "../protocol.js" */
 import { botName } from "../chat/names.js";
-import { fill, h, kept } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { commandLine } from "../profile/command-line.js";
 import { button, iconButton } from "../ui/controls.js";
-import { explain } from "../ui/errors.js";
-import { liveList, rowOf } from "../ui/live-list.js";
+import { liveList } from "../ui/live-list.js";
 import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
+import { rowTest, testOutcome } from "../ui/row-test.js";
 import { empty } from "../ui/states.js";
 import { note, tag } from "../ui/text.js";
 import { toast } from "../ui/toast.js";
@@ -48,22 +48,15 @@ export function machinesTab(life) {
 /** @param {{machine: Machine, grants: MachineGrant[]}} row */
 function machineCard({ machine, grants }) {
   const { name, purpose, limit, restored } = machine;
-  /** @param {Event} event */
-  const test = async (event) => {
-    const outcome = /** @type {Element} */ (rowOf(event).querySelector(".outcome"));
-    fill(outcome);
-    try {
-      const { system, no_sandbox } = await call("machine.test", { name, confirm: restored });
-      const asks = t(
-        `It has no sandbox, so each command there asks for approval. ${no_sandbox}`,
-        `它没有沙箱，因此每条命令都需要批准。${no_sandbox}`,
-      );
-      const works = t(`${name} works: ${system}.`, `${name} 连接正常：${system}。`);
-      fill(outcome, h("p", { class: "prose", role: "status" }, works), no_sandbox && note(asks));
-    } catch (error) {
-      fill(outcome, h("p", { class: "problem prose", role: "alert" }, explain(error)));
-    }
-  };
+  const test = rowTest(async () => {
+    const { system, no_sandbox } = await call("machine.test", { name, confirm: restored });
+    const asks = t(
+      `It has no sandbox, so each command there asks for approval. ${no_sandbox}`,
+      `它没有沙箱，因此每条命令都需要批准。${no_sandbox}`,
+    );
+    const works = t(`${name} works: ${system}.`, `${name} 连接正常：${system}。`);
+    return [h("p", { class: "prose", role: "status" }, works), no_sandbox && note(asks)];
+  });
   const remove = () =>
     confirm(
       t(`Remove ${name}?`, `删除 ${name}？`),
@@ -101,7 +94,7 @@ function machineCard({ machine, grants }) {
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted prose" }, h("code", {}, whatItStarts(machine))),
     note(t(`Assignments at once: up to ${limit}.`, `最多同时运行 ${limit} 个任务。`)),
-    kept(h("div", { class: "contents outcome" })),
+    testOutcome(),
     grants.length > 0 &&
       h(
         "ul",
