@@ -7,6 +7,7 @@ import typer
 from gateway.cli.invocation import Invocation
 from gateway.cli.registry import BotName, Commands, Yes
 from gateway.cli.showing.names import Names
+from gateway.cli.terminal.asking import read_text
 from gateway.cli.terminal.output import Table
 from gateway.cli.topics import Topic
 from gateway.client import Client
@@ -91,7 +92,7 @@ async def add_kubernetes(
         namespace=namespace,
         context=context,
         kubeconfig=_whole(kubeconfig),
-        template=template and template.read_text("utf-8", "replace"),
+        template=template and read_text(template),
         cpus=cpus,
         memory_mb=memory_mb,
         deadline_seconds=deadline_seconds,
