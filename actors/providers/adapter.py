@@ -106,6 +106,11 @@ class Adapter(ABC):
         self.kept: dict[str, str] = {}  # As at the last `Port.keep` with these credentials.
 
     @classmethod
+    def platform_for(cls, bot_name: str) -> Platform:
+        """`platform`, with that bot's name wherever its set-up takes one."""
+        return cls.platform
+
+    @classmethod
     async def pair(
         cls, base_url: str, http: "httpx2.AsyncClient", ticket: str | None, code: str | None
     ) -> Pairing | Paired:

@@ -35,14 +35,16 @@ OriginalStopped = Annotated[
 
 
 @methods.add("provider.platforms")
-def provider_platforms(db: Db) -> PlatformList:
-    """The platforms, with how to set each up."""
-    return PlatformList(
-        [
-            PlatformInfo(catalog.adapter(name).platform, collecting.defaults(db, name))
-            for name in catalog.names()
-        ]
-    )
+def provider_platforms(db: Db, *, bot_id: BotRef | None = None) -> PlatformList:
+    """The platforms, with how to set each up. A manifest names that bot, or else the only one."""
+    named = [bots.get(db, bot_id)] if bot_id else bots.page(db, 2, None).bots
+
+    def described(name: str) -> PlatformInfo:
+        adapter = catalog.adapter(name)
+        platform = adapter.platform_for(named[0].name) if len(named) == 1 else adapter.platform
+        return PlatformInfo(platform, collecting.defaults(db, name))
+
+    return PlatformList([described(name) for name in catalog.names()])
 
 
 @methods.add("provider.set_defaults")

@@ -423,7 +423,7 @@ export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake
 export type Wakes = { "turns": Record<string, number> };
 export type Ware = "bot" | "skill";
 export type WheelInput = { "type": "wheel"; "x": number; "y": number; "dx"?: number; "dy"?: number };
-export type Why = { "channel_id": string; "message": Message; "bots": Array<Explanation> };
+export type Why = { "channel_id": string; "message": Message; "bots": Array<Explanation>; "time_zone": string };
 export type WorkFolder = { "path": string; "assignments": number };
 export type WorkFolders = { "folders": Array<WorkFolder> };
 export type WritesPaused = { "paused": boolean };
@@ -626,7 +626,7 @@ export interface Methods {
   "provider.list": [{  }, AccountList];
   "provider.pair": [{ "platform": string; "ticket"?: string | null; "code"?: string | null; "base_url"?: string | null; "original_stopped"?: boolean }, PairingStep];
   "provider.pause": [{ "account_id": string; "paused"?: boolean }, Done];
-  "provider.platforms": [{  }, PlatformList];
+  "provider.platforms": [{ "bot_id"?: string | null }, PlatformList];
   "provider.remove": [{ "account_id": string }, Done];
   "provider.revoke": [{ "grant_id": string }, Done];
   "provider.set_defaults": [{ "platform": string; "defaults": Defaults }, Done];

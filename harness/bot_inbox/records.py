@@ -116,6 +116,7 @@ class Why(Struct, frozen=True):
     channel_id: ChannelId
     message: Message
     bots: list[Explanation]
+    time_zone: str  # The profile's, in which the verdicts give their times.
 
 
 class Reprocessing(Struct, frozen=True):

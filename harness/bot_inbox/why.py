@@ -65,7 +65,8 @@ def explain(db: Db, message_id: str, channel_id: ChannelId | None) -> Why:
         *inbox.all_recipients(db, placed.source_event_id),
     }
     explained = [_for_bot(db, bots.get(db, bot_id), placed) for bot_id in concerned]
-    return Why(channel_id, placed.message, sorted(explained, key=lambda each: each.name))
+    explained.sort(key=lambda each: each.name)
+    return Why(channel_id, placed.message, explained, str(settings.zone(db)))
 
 
 def _only_channel(db: Db, message_id: str) -> ChannelId:

@@ -1,3 +1,8 @@
+import re
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
 from tests.kit.fake_model import call, calls, in_order, say
 from tests.kit.world import eventually, is_assignment, items, reply, report
 
@@ -81,6 +86,17 @@ async def test_why_takes_an_id_a_channel_or_nothing(world, quick, team):
         assert lines[0].endswith(f"({in_team}): quiet")
         assert lines[-1].startswith("Bo: Admitted as group-ordinary")
     await quick.fails("not-found", "why", "nothing")
+
+
+@pytest.mark.parametrize(("zone", "hours"), [("Asia/Kolkata", 5.5), ("UTC-9:30", -9.5)])
+async def test_why_gives_every_time_in_the_profiles_zone(world, quick, team, zone, hours):
+    await quick.ok("settings", f"time_zone={zone}")
+    await world.ask("direct")
+    why = (await quick.ok("why", "--json")).json
+    heading, *_, verdict = (await quick.ok("why")).lines
+    there, name = timezone(timedelta(hours=hours)), re.search(r":\d\d (\S+) \(", heading)[1]
+    assert f"{datetime.fromtimestamp(why['message']['sent_at'], there):%H:%M} {name}" in heading
+    assert f"{datetime.fromtimestamp(why['bots'][0]['woke_at'], there):%T} {name}" in verdict
 
 
 async def test_search_shows_the_part_that_matched_and_an_id_to_look_around(world, quick, team):

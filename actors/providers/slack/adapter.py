@@ -7,6 +7,7 @@ from functools import partial
 
 import httpx2
 import trio
+from msgspec import structs
 
 from actors.providers import markup
 from actors.providers.adapter import Fault, Port, Rejected, Unauthorized, Upload
@@ -69,9 +70,13 @@ class Slack(interactive.SlackInteractive):
             buttons=True,
         ),
         steps=app.STEPS,
-        manifest=app.MANIFEST,
+        manifest=app.manifest(),
     )
     _reader: SlackMessages  # Set by `identify`.
+
+    @classmethod
+    def platform_for(cls, bot_name: str) -> Platform:
+        return structs.replace(cls.platform, manifest=app.manifest(bot_name))
 
     def __init__(
         self, credentials: Mapping[str, str], base_url: str, http: httpx2.AsyncClient

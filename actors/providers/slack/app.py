@@ -1,6 +1,8 @@
 """The Slack app that an operator creates: its manifest, and what each scope is for."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Collection
 
 from harness.chat.commands import OFFERED
@@ -37,11 +39,25 @@ _SLASH_COMMANDS = [
     ),
 ]
 
-MANIFEST = json.dumps(
-    {
-        "display_information": {"name": "BotHarness"},
+STEPS = (
+    "At https://api.slack.com/apps choose Create New App, then From a manifest. Paste the "
+    f"manifest, and check the bot's name in it. It asks for the scopes {', '.join(SCOPES)}.",
+    "Under Basic Information, generate an App-Level Token with the scope connections:write. "
+    "It begins xapp-.",
+    "Under Install App, install it to your workspace and copy the Bot User OAuth Token. "
+    "It begins xoxb-.",
+    "Add the app to each channel that it should hear, with /invite.",
+)
+
+
+def manifest(name: str = "BotHarness") -> str:
+    """Slack takes 35 characters for an app's name, and only a-z, 0-9 and `-_.` for its user's."""
+    unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    user = "-".join(re.findall(r"[a-z0-9_.]+", unaccented.lower()))[:80] or "bot"
+    settings = {
+        "display_information": {"name": name[:35].strip()},
         "features": {
-            "bot_user": {"display_name": "botharness", "always_online": True},
+            "bot_user": {"display_name": user, "always_online": True},
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "slash_commands": _SLASH_COMMANDS,
         },
@@ -54,19 +70,8 @@ MANIFEST = json.dumps(
             "socket_mode_enabled": True,
             "token_rotation_enabled": False,
         },
-    },
-    indent=2,
-)
-
-STEPS = (
-    "At https://api.slack.com/apps choose Create New App, then From a manifest. Paste the "
-    f"manifest, with your bot's name in it. It asks for the scopes {', '.join(SCOPES)}.",
-    "Under Basic Information, generate an App-Level Token with the scope connections:write. "
-    "It begins xapp-.",
-    "Under Install App, install it to your workspace and copy the Bot User OAuth Token. "
-    "It begins xoxb-.",
-    "Add the app to each channel that it should hear, with /invite.",
-)
+    }
+    return json.dumps(settings, indent=2, ensure_ascii=False)
 
 
 def warnings(granted: Collection[str]) -> list[str]:

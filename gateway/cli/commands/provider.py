@@ -68,7 +68,7 @@ async def add(
     yes: Yes = False,
 ) -> None:
     """Add an account, or renew its credentials: try them, bind a bot, and connect."""
-    platform = await provider_setup.platform_named(client, name)
+    platform = await provider_setup.platform_named(client, name, bot)
     bot = bot and (await client.bot(bot)).name
     if pairs := platform.pairs and not stdin:
         attempt = partial(pairing.pair, cli, client, platform)
@@ -115,9 +115,14 @@ async def add(
 
 
 @commands.add("steps")
-async def steps(cli: Invocation, client: Client, name: PlatformName) -> None:
+async def steps(
+    cli: Invocation,
+    client: Client,
+    name: PlatformName,
+    bot: Annotated[str | None, Option(help="Whose name goes in the manifest.")] = None,
+) -> None:
     """Say how to get a platform's credentials, with the scopes and any manifest."""
-    platform = await provider_setup.platform_named(client, name)
+    platform = await provider_setup.platform_named(client, name, bot)
     cli.show(platform, provider_setup.instructions(platform))
 
 

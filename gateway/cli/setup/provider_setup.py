@@ -27,10 +27,10 @@ _POLL_SECONDS = 0.3
 _FEED = "default"  # The conversation of a delivery that names none.
 
 
-async def platform_named(client: Client, name: str) -> Platform:
+async def platform_named(client: Client, name: str, bot: str | None = None) -> Platform:
     known = {
         each.platform.name: each.platform
-        for each in (await client.call("provider.platforms", PlatformList)).platforms
+        for each in (await client.call("provider.platforms", PlatformList, bot_id=bot)).platforms
     }
     if name.lower() not in known:
         raise Refusal("not-found", f"There is no such platform. Use {', '.join(known)}.")

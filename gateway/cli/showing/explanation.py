@@ -5,6 +5,7 @@ from gateway.cli.showing.audiences import whose
 from gateway.cli.showing.names import Names
 from gateway.cli.terminal.output import excerpt, when
 from gateway.client import Client
+from harness import times
 from harness.bot_inbox.records import Why
 from harness.errors import Refusal
 from harness.messaging.records import AuthorKind
@@ -22,9 +23,10 @@ async def of_your_last(client: Client, channel: str | None) -> Why:
 
 def describe(cli: Invocation, names: Names, why: Why) -> str:
     message = why.message
+    sent = when(message.sent_at, times.zone(why.time_zone))
     heading = (
         f"{names.speaker(message)} in {names.channel(why.channel_id)}, "
-        f"{when(message.sent_at)} ({message.message_id}): {excerpt(message.text, 200)}"
+        f"{sent} ({message.message_id}): {excerpt(message.text, 200)}"
     )
     verdicts = [
         f"{bot.name}{f' for {whose(bot.via)}' if bot.via else ''}: {cli.adapt(bot.verdict)}"

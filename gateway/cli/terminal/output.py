@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, TextIO
 
 import msgspec
@@ -109,9 +109,11 @@ def excerpt(text: str, limit: int = 60) -> str:
     return clip(" ".join(text.split()), limit)
 
 
-def when(seconds: float) -> str:
-    moment = datetime.fromtimestamp(seconds)
-    return f"{moment:%H:%M}" if moment.date() == date.today() else f"{moment:%Y-%m-%d %H:%M}"
+def when(seconds: float, zone: tzinfo | None = None) -> str:
+    """By this machine's clock, or else in `zone`, which it then names."""
+    moment = datetime.fromtimestamp(seconds, zone)
+    day = "" if moment.date() == datetime.now(zone).date() else f"{moment:%Y-%m-%d} "
+    return f"{day}{moment:%H:%M %Z}".rstrip()
 
 
 def listed(names: Iterable[str], limit: int = 8, *, total: int = 0) -> str:

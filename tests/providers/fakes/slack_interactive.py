@@ -31,7 +31,7 @@ class Interactive(FakePlatform):
 
     def __init__(self):
         super().__init__()
-        self._manifest = json.loads(app.MANIFEST)
+        self._manifest = json.loads(app.manifest())
         listed = {each["command"] for each in self._manifest["features"]["slash_commands"]}
         self.complaints += [f"{each} has an invalid name" for each in listed & _RESERVED]
         self.commands = {each[1:] for each in listed}
