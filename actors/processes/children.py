@@ -32,7 +32,6 @@ class Order(NamedTuple):
     words: list[str]
     environment: dict[str, str]
     descriptors: list[int]  # It has them under the same numbers.
-    lifeline: socket.socket  # The host's end.
 
 
 class Reaper(Process, Protocol):
@@ -132,7 +131,6 @@ async def under_reaper(
                 [str(home.root), *map(str, kept), *limits, "--", *argv],
                 {**(limiter.limits.variables if limiter else {}), **environment},
                 [each for each in (*kept, *pass_fds) if each != -1],
-                lifeline,
             )
             process = await spawn(order)
         program = None

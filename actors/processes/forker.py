@@ -3,8 +3,8 @@
     python -I -S forker.py CONTROL
 
 An order comes over the socket CONTROL as descriptors, in as many messages as they need. The first
-holds its words. The second is a socket for the reaper's exit status, and ends when the reaper has.
-The others are those that the reaper would have inherited.
+holds its words. The second is a socket for the reaper's pid, a space and its exit status, and ends
+when the reaper has. The others are those that the reaper would have inherited.
 
 It stays outside the sandbox, and exits when CONTROL is closed. Its reapers do not depend on it.
 """
@@ -15,6 +15,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 
 MOST_DESCRIPTORS = 200  # In one message. Linux takes 253.
 MORE, LAST = b"+", b"."
@@ -29,18 +30,20 @@ def main(control: socket.socket) -> None:
     while (message := socket.recv_fds(control, 1, MOST_DESCRIPTORS))[0]:
         received += message[1]
         if message[0] == LAST:
-            if os.fork() == 0:
-                try:
-                    control.close()
-                    _become_reaper(*received)
-                finally:
-                    os._exit(1)
+            with suppress(OSError):  # A machine that is out of processes fails only this order.
+                if os.fork() == 0:
+                    try:
+                        control.close()
+                        _become_reaper(*received)
+                    finally:
+                        os._exit(1)
             while received:
                 os.close(received.pop())
 
 
 def _become_reaper(order: int, ending: int, *given: int) -> None:
     os.setsid()
+    os.write(ending, b"%d " % os.getpid())
     words, variables, numbers = marshal.loads(os.pread(order, os.fstat(order).st_size, 0))
     os.close(order)
     os.environ.clear()

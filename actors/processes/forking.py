@@ -23,8 +23,7 @@ class ForkedReaper:
 
     stdio = stdin = stdout = stderr = None
 
-    def __init__(self, lifeline: socket.socket, ending: socket.socket) -> None:
-        self._lifeline = lifeline
+    def __init__(self, ending: socket.socket) -> None:
         self._ending = ending
         self._told = b""
 
@@ -37,7 +36,7 @@ class ForkedReaper:
                 else:
                     trio.lowlevel.notify_closing(self._ending)
                     self._ending.close()
-            return int(self._told or -signal.SIGKILL)
+            return int(self._told.partition(b" ")[2] or -signal.SIGKILL)
         return None
 
     async def wait(self) -> int:
@@ -48,8 +47,9 @@ class ForkedReaper:
         return status
 
     def send_signal(self, sig: signal.Signals) -> None:
-        with suppress(OSError):
-            self._lifeline.send(bytes([sig]), socket.MSG_DONTWAIT)
+        if self.returncode is None and self._told:
+            with suppress(ProcessLookupError):
+                os.kill(int(self._told.split()[0]), sig)
 
 
 class Forker:
@@ -71,7 +71,7 @@ class Forker:
                 some, left = left[:MOST_DESCRIPTORS], left[MOST_DESCRIPTORS:]
                 socket.send_fds(self._control, [MORE if left else LAST], some)
             unless_sent.pop_all()
-        return ForkedReaper(order.lifeline, ending)
+        return ForkedReaper(ending)
 
 
 @asynccontextmanager

@@ -4,8 +4,7 @@
 
 LIFELINE is a socket whose other end only the host holds, so the system closes it however the host
 ends. The reaper writes 12 bytes to it: the program's pid, or a negated errno if it did not start.
-If it kills the program for passing a LIMIT, the name of that follows. A byte that it reads there
-counts as the signal of that number.
+If it kills the program for passing a LIMIT, the name of that follows.
 WILL is a descriptor of input for `worker.py`, which runs if the program is cut short, or else -1.
 If PROGRAM is `ENTER`, its arguments are for `entering.py`, which saves starting an interpreter.
 
@@ -148,12 +147,9 @@ def _wait(program: int, lifeline: int, signals: int, watch: "Watch | None") -> i
         left = None
         if watch and watch.pause:
             left = max(0, looked_at + watch.pause - time.monotonic()) * 1000
-        numbers = b""
-        for descriptor, _ in events.poll(left):
-            if not (read := os.read(descriptor, 256)):
-                return None
-            numbers += read
-        for number in numbers:
+        if lifeline in (ready := dict(events.poll(left))):
+            return None
+        for number in os.read(signals, 256) if ready else b"":
             if number in _FORWARDED:
                 _kill(program, number)
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:

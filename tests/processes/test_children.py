@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import AsyncExitStack
 from subprocess import PIPE
 
 import pytest
@@ -130,3 +131,20 @@ async def test_a_forked_reaper_passes_on_descriptors_variables_signals_and_the_s
         for each in (writing, *many):
             os.close(each)
         assert await output.receive_some() == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a sandbox has a forker")
+async def test_a_forked_reaper_ends_its_tree_though_it_was_stopped_and_its_forker_is_gone(
+    home, marker
+):
+    async def fork(order):
+        return forker.fork(order, writing)
+
+    reading, writing = os.pipe()
+    started = (home, ["/bin/sh", "-c", f"echo $PPID; {marker.tree()}"], clean_environment())
+    async with trio.lowlevel.FdStream(reading) as output, AsyncExitStack() as running:
+        async with open_forker() as forker, trio.lowlevel.FdStream(writing):
+            await running.enter_async_context(under_reaper(fork, *started, [], None, None))
+        await marker.lives()
+        os.kill(int(await output.receive_some()), signal.SIGSTOP)
+    assert not await marker.is_alive()
