@@ -1,9 +1,9 @@
 """Opening, saving and importing attachments."""
 
 import os
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, Awaitable, Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import trio
 from msgspec import Struct
@@ -31,6 +31,8 @@ from harness.signatures import Natural, about
 from harness.store.transaction import Db, Tx
 from harness.workspace import originals, paths, reading
 from harness.workspace.pages import TextPosition
+
+T = TypeVar("T")
 
 _TRANSCRIPTION_SECONDS = 300
 
@@ -98,15 +100,22 @@ async def channel_attachment_import(
     async def store(size: int, chunks: AsyncIterable[bytes]) -> Attachment:
         return await attachments.store(call.runtime, owner_id, name, chunks, expected_size=size)
 
-    runner, reach = await call.place_of(path)
     await call.require_room()
+    return await take_file(call, path, store)
+
+
+async def take_file(
+    call: Call, path: str, take: Callable[[int, AsyncIterable[bytes]], Awaitable[T]]
+) -> T:
+    """`take` gets the size and the bytes of a file that the Session may read, wherever it is."""
+    runner, reach = await call.place_of(path)
     if not isinstance(runner, LocalRunner):
         connection = await call.runtime.machines.of(call.session.root_id)
-        return await connection.get_file(path, store)
+        return await connection.get_file(path, take)
     descriptor = await in_thread(partial(paths.open_file, reach, path, os.O_RDONLY))
     try:
         size = os.fstat(descriptor).st_size
-        return await store(size, Chunks(descriptor, 0, size))
+        return await take(size, Chunks(descriptor, 0, size))
     finally:
         os.close(descriptor)
 

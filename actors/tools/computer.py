@@ -2,11 +2,10 @@
 
 import base64
 import io
-import os
 import re
 import shlex
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterable, Callable
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,11 +15,12 @@ from actors.agent.call import Call, WithImages
 from actors.devices import chords, outlines
 from actors.kernel.threads import in_thread
 from actors.monitoring.records import ToolKind
+from actors.processes.runner import LocalRunner
 from actors.runtime import Runtime
 from actors.toolbox.tool import Password, Tool
 from actors.toolbox.toolsets import Toolset
-from actors.tools import devices
-from harness.access.records import Need, Reach
+from actors.tools import attachments, devices
+from harness.access.records import Need
 from harness.computer import access
 from harness.computer.access import COMPUTER
 from harness.computer.records import SANDBOX, SCREEN, ComputerAccess
@@ -31,7 +31,7 @@ from harness.sessions.events import Brings, Image
 from harness.sessions.records import Session
 from harness.signatures import about
 from harness.store.transaction import Db
-from harness.workspace import originals, paths
+from harness.workspace import originals
 
 if TYPE_CHECKING:
     from actors.computer.messages import Action, Answer, Place
@@ -196,8 +196,13 @@ async def computer_put_file(call: Call, *, path: str, name: _Name = "") -> objec
     """Copy one of your files to the desktop, which sees none of your folders."""
     from actors.computer.messages import MAX_FILE_BYTES, PutFile
 
-    await call.ready()
-    data = await in_thread(partial(_read, _local_reach(call), path, MAX_FILE_BYTES))
+    async def take(size: int, chunks: AsyncIterable[bytes]) -> bytes:
+        if size > MAX_FILE_BYTES:
+            raise Refusal("too-large", f"A file that is copied can have {MAX_FILE_BYTES:,} bytes.")
+        return b"".join([chunk async for chunk in chunks])
+
+    _require_virtual(call)
+    data = await attachments.take_file(call, path, take)
     name = name or path.rpartition("/")[2]
     return await _act(call, "put_file", PutFile(name, data), name)
 
@@ -206,10 +211,17 @@ async def computer_get_file(call: Call, *, name: _Name, path: str) -> object:
     """Copy a file from the desktop to a new path in your folders."""
     from actors.computer.messages import GetFile
 
-    await call.ready()
-    _local_reach(call)
+    async def whole() -> AsyncGenerator[bytes, None]:
+        yield data
+
+    _require_virtual(call)
     data = (await _perform(call, "get_file", GetFile(name), name))[0].data
-    create = partial(originals.create, call.reach(), path, len(data), io.BytesIO(data).read)
+    runner, reach = await call.place_of(path)
+    if not isinstance(runner, LocalRunner):
+        connection = await call.runtime.machines.of(call.session.root_id)
+        async with aclosing(whole()) as chunks:
+            return {"path": await connection.put_file(path, len(data), chunks)}
+    create = partial(originals.create, reach, path, len(data), io.BytesIO(data).read)
     return {"path": await in_thread(create)}
 
 
@@ -229,19 +241,9 @@ def _place(ref: int | None, x: int | None, y: int | None) -> "Place":
     return x, y
 
 
-def _local_reach(call: Call) -> Reach:
+def _require_virtual(call: Call) -> None:
     if call.learnt == SCREEN:
         raise Refusal("forbidden", "Files are not copied to or from the Human's own screen.")
-    if call.reach().on_machine:
-        raise Refusal("forbidden", "Your files are on a Machine. Have the Orchestrator copy them.")
-    return call.reach()
-
-
-def _read(reach: Reach, path: str, most: int) -> bytes:
-    with os.fdopen(paths.open_file(reach, path, os.O_RDONLY), "rb") as file:
-        if len(data := file.read(most + 1)) > most:
-            raise Refusal("too-large", f"A file that is copied can have {most:,} bytes.")
-    return data
 
 
 def _room(call: Call) -> int:

@@ -1,8 +1,13 @@
 """A bot's virtual desktop on a Machine."""
 
+import os
+
 import pytest
 
+from actors.computer.messages import MAX_FILE_BYTES
+from tests.browser.surfing import decide
 from tests.computer.operating import Operator, holds, require_programs
+from tests.kit.fake_model import call
 from tests.kit.world import eventually
 from tests.machines.test_container import engine  # noqa: F401 (a fixture)
 
@@ -39,6 +44,23 @@ async def test_a_desktop_runs_on_a_machine_for_as_long_as_the_bot_has_that(bench
     await world.call("machine.revoke", bot_id="Ada", name="bench")
     assert await ada.refusal("computer_observe") == "computer-off"
     await eventually(workers, 0)
+
+
+async def test_files_pass_between_an_assignment_on_a_machine_and_the_hosts_desktop(bench):
+    require_programs()
+    worker = await bench.assignment()
+    await bench.world.call("computer.set_access", bot_id="Ada", enabled=True)
+    (folder := bench.folder(worker)).joinpath("a.bin").write_bytes(data := os.urandom(3 * 2**20))
+    worker.request.answer(call("computer_put_file", path="a.bin"))
+    await decide(bench.world, allow=True)
+    assert "code" not in await worker.result()
+
+    got = await worker("computer_get_file", name="a.bin", path="b.bin")
+    assert got == {"path": str(folder / "b.bin")} and (folder / "b.bin").read_bytes() == data
+    assert await worker.refusal("computer_get_file", name="a.bin", path="b.bin") == "file-exists"
+    os.truncate(folder / "b.bin", MAX_FILE_BYTES + 1)
+    assert await worker.refusal("computer_put_file", path="b.bin") == "too-large"
+    assert await worker.refusal("computer_put_file", path="../../a.bin") == "out-of-reach"
 
 
 async def test_in_a_container_its_home_folder_is_in_the_volume(world, engine):  # noqa: F811
