@@ -13,6 +13,7 @@ from actors.processes import open_child
 from tests.browser.conftest import names, other, site  # noqa: F401 (fixtures)
 from tests.browser.sites import Answer
 from tests.browser.surfing import Surfer, browser_pids, decide, grant, reached
+from tests.cli.conftest import Cli
 from tests.kit.fake_model import call
 from tests.kit.world import until
 from tests.machines.test_container import engine  # noqa: F401 (a fixture)
@@ -71,6 +72,7 @@ async def test_a_profile_on_a_machine_has_the_same_tools_rules_and_viewer(
     received = (await ada.click("Send"))["outline"]
     assert 'filename="a.txt"' in received and "From the host." in received
 
+    assert "work@bench still is" in (await Cli(world.home).ok("browser", "stop")).out
     await world.call("browser.stop", name="work@bench")
     assert "Kept: stored login=ada" in (await ada.open(site.url))["outline"]
     ada.begin("browser_open", url=f"{site.url}/stall")

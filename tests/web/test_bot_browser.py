@@ -90,11 +90,18 @@ RED, GREEN, BLUE = [204, 0, 0], [0, 204, 0], [0, 0, 204]
 
 def test_the_human_signs_in_for_a_bot_through_the_preview(site, shop, caplog):
     caplog.set_level(logging.INFO)
+    for name in ("build", "other"):
+        site.call("machine.add", name=name, command=["false"])
+    site.call("machine.grant", bot_id="Ada", name="build")
     page, side = open_side(site, "browser")
     side.get_by_role("switch", name="Browser Access").check()
     side.get_by_role("button", name="Options for the browser").click()
     page.get_by_role("menuitem", name="Profile and private hosts").click()
-    page.get_by_label("Profile", exact=True).select_option(label="A new profile…")
+    profiles = page.get_by_label("Profile", exact=True)
+    expect(profiles.get_by_role("option")).to_have_text(
+        ["default (Ada)", "default@build (on the Machine build)", "A new profile…"]
+    )
+    profiles.select_option(label="A new profile…")
     submit(page, "Save", Name="shop", Private_hosts=shop.host)
     expect(side).to_contain_text(f"Profile: shop · Private hosts: {shop.host}")
 

@@ -118,7 +118,14 @@ async def profiles(cli: Invocation, client: Client) -> None:
 @commands.add("stop")
 async def stop(cli: Invocation, client: Client, profile: Profile = DEFAULT_PROFILE) -> None:
     """End a profile's browser. Its logins are kept, and the next call starts it again."""
-    cli.show(await client.call("browser.stop", Done, name=profile), "It is not running now.")
+    done = await client.call("browser.stop", Done, name=profile)
+    listed = await client.call("browser.profiles", BrowserProfileList)
+    others = [
+        f"{each.name} still is. To end it, run `{cli.command('browser', 'stop', each.name)}`."
+        for each in listed.profiles
+        if each.running
+    ]
+    cli.show(done, f"The profile {profile} is not running now.", *others)
 
 
 @commands.add("reset")

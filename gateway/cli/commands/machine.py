@@ -172,7 +172,12 @@ async def grant(
         "machine.grant", MachineGrant, bot_id=bot, name=name, folders=folder or []
     )
     undo = cli.command("machine", "revoke", bot, name)
-    cli.show(granted, f"{bot} can run Assignments on {name}. To end that, run `{undo}`.")
+    browse = cli.command("browser", "on", bot, "--profile", f"default@{name}")
+    cli.show(
+        granted,
+        f"{bot} can run Assignments on {name}. To end that, run `{undo}`.",
+        f"For its browser to run there too, run `{browse}`.",
+    )
 
 
 @commands.add("revoke")

@@ -9,6 +9,7 @@ import { confirm, openForm } from "../../ui/overlays.js";
 import { note } from "../../ui/text.js";
 import { VERBATIM } from "../../ui/typing.js";
 import { at } from "../location.js";
+import { machinesOf } from "../machines.js";
 import { namesOf, profileChoice } from "./profile-choice.js";
 import { asUrl } from "./wording.js";
 
@@ -29,8 +30,8 @@ export function installAdvice(lookAgain) {
     h("pre", {}, "sudo apt install chromium"),
     note(
       t(
-        "For one in an unusual place, start the host with BOTHARNESS_BROWSER set to its path.",
-        "如果安装在别的位置，启动主机时把 BOTHARNESS_BROWSER 设为它的路径。",
+        "For one in an unusual place, start the host with BOTHARNESS_BROWSER set to its path. To use one on a Machine, grant that to the bot and choose a profile there.",
+        "如果安装在别的位置，启动主机时把 BOTHARNESS_BROWSER 设为它的路径。要使用某台机器上的浏览器，请先把那台机器授权给 Bot，再选择它上面的浏览器配置。",
       ),
     ),
     button(t("Look again", "重新检测"), lookAgain),
@@ -39,7 +40,8 @@ export function installAdvice(lookAgain) {
 
 /** @param {BrowserAccess} access */
 export async function openSettings({ bot_id, profile, private_hosts = [] }) {
-  const chosen = await profileChoice(profile ?? "default");
+  const machines = (await machinesOf(bot_id)).map((each) => each.name);
+  const chosen = await profileChoice(profile ?? "default", machines);
   const props = { rows: 3, placeholder: "localhost:3000", ...VERBATIM };
   const hosts = h("textarea", props, private_hosts.join("\n"));
   const action = () =>
@@ -76,7 +78,7 @@ export async function openSettings({ bot_id, profile, private_hosts = [] }) {
 
 /** @param {AudienceDetail} member */
 export async function openMemberProfile({ audience_id, name, browser_profile }) {
-  const chosen = await profileChoice(browser_profile ?? NONE, [[NONE, t("None", "无")]]);
+  const chosen = await profileChoice(browser_profile ?? NONE, [], [[NONE, t("None", "无")]]);
   const action = () => {
     const profile = chosen.read();
     return call("browser.set_member", { audience_id, profile: profile === NONE ? null : profile });

@@ -10,6 +10,7 @@ import { button, field } from "../../ui/controls.js";
 import { confirm, menuFor, openForm } from "../../ui/overlays.js";
 import { shown } from "../../ui/states.js";
 import { whileHere } from "../location.js";
+import { machinesOf } from "../machines.js";
 import { accessSwitch, enlargers, largeSlot } from "../viewer/device-tab.js";
 import { Preview } from "../viewer/preview.js";
 import { trail } from "../viewer/trail.js";
@@ -76,9 +77,7 @@ function accessPart(life, bot_id, status) {
 
 /** @param {string} bot_id @param {string} current */
 async function openTargets(bot_id, current) {
-  const { machines, grants } = await call("machine.list", {});
-  const held = grants.filter((each) => each.bot_id === bot_id).map((each) => each.machine_id);
-  const usable = machines.filter((each) => held.includes(each.machine_id) && !each.kubernetes);
+  const usable = (await machinesOf(bot_id)).filter((each) => !each.kubernetes);
   const targets = ["sandbox", ...usable.map((each) => `machine:${each.name}`), "screen"];
   const warning = h(
     "p",
