@@ -111,7 +111,7 @@ def ask(tx: Tx, session: Session, tool: str, need: Need) -> Approval:
             tx,
             bot.dm_channel_id,
             Notice("approval", session.session_id, item_id=item_id(approval)),
-            f"{who} wants to {title}:\n\n{fenced(need.input)}\n\n"
+            f"{who} wants to {title}:\n\n{fenced(prefixes.shown(need.input))}\n\n"
             f"Answer with `botharness allow {approval.approval_id}` or "
             f"`botharness deny {approval.approval_id}`.{_about_hosts(approval)}",
             via,

@@ -7,7 +7,7 @@ from harness.errors import Refusal
 
 # The line by which `shell` goes to its `folder`. A rule holds only with the line that it was given.
 _FOLDER = re.compile(
-    r"cd -- (?:~/)?(?:[\w@%+=:,./-]+|(?:'[^']*'|\"'\")+) \|\| exit \d+\n", re.ASCII
+    r"cd -- ((?:~/)?(?:[\w@%+=:,./-]+|(?:'[^']*'|\"'\")+)) \|\| exit \d+\n", re.ASCII
 )
 # Words that a shell takes as they are: no operator, expansion, pattern, escape or comment.
 _PLAIN = re.compile(r"""(?:[\w@%+=:,./^~ \t-]|'[^']*'|"[^"$`\\]*")+""")
@@ -28,6 +28,12 @@ def of(command: str, prefix: str) -> str:
 def covers(stored: str, command: str) -> bool:
     (rules_folder, prefix), (folder, words) = _split(stored), _split(command)
     return folder == rules_folder and bool(prefix) and words[: len(prefix)] == prefix
+
+
+def shown(command: str) -> str:
+    """For the Human. It stays shell, since a command could imitate a heading in words."""
+    found = _FOLDER.match(command)
+    return f"cd {found[1]} &&\n{command[found.end() :]}" if found else command
 
 
 def _split(command: str) -> tuple[str, list[str]]:

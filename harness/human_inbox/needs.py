@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from harness import cursors
-from harness.access import approvals, cards
+from harness.access import approvals, cards, prefixes
 from harness.access.records import Approval, CardKind, Remember
 from harness.assignments import directory
 from harness.assignments.records import Assignment, ReportState
@@ -115,7 +115,7 @@ def recalled(db: Db, item: HumanItem) -> HumanItem:
     """A handled item, with the start of what it was about."""
     if item.kind == "approval":
         approval = approvals.get(db, int(_key(item)))
-        excerpt = clip(visible(approval.input), EXCERPT_CHARACTERS)
+        excerpt = clip(visible(prefixes.shown(approval.input)), EXCERPT_CHARACTERS)
         return structs.replace(
             item, excerpt=excerpt, subject=approval.title, via=_asker(db, approval)
         )
@@ -238,7 +238,8 @@ def _approvals(db: Db) -> Iterator[HumanItem]:
             bot_id=bot.bot_id,
             channel_id=bot.dm_channel_id,
             title=f"{bot.name} wants to {approval.title}.",
-            excerpt=visible(approval.input),  # Whole: nobody should approve what they cannot see.
+            # Whole: nobody should approve what they cannot see.
+            excerpt=visible(prefixes.shown(approval.input)),
             subject=approval.title,
             at=approval.asked_at,
             actions=("allow", "deny", *(f"allow-{each}" for each in Remember)),

@@ -39,3 +39,9 @@ def test_nor_is_another_beginning_or_folder(command):
 def test_a_prefix_must_cover_the_command_that_it_is_given_for(command, prefix):
     with pytest.raises(Refusal, match="first words"):
         prefixes.of(command, prefix)
+
+
+def test_the_human_is_shown_the_folder_without_the_hosts_exit_status():
+    assert prefixes.shown(IN_SHOP + "git push") == "cd ~/'my shop' &&\ngit push"
+    for other in ("cd -- $(id) || exit 120\ngit push", "true\n" + IN_SHOP + "git push"):
+        assert prefixes.shown(other) == other

@@ -9,6 +9,7 @@ from gateway.cli.terminal.output import Table, excerpt, when
 from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
+from harness.access import prefixes
 from harness.access.records import Approval, ApprovalPage, ApprovalRule, ApprovalRuleList
 from harness.bots.records import Bot
 from harness.quoting import visible
@@ -32,7 +33,7 @@ async def audit(
             names.bot(a.bot_id),
             a.state,
             a.decided_by,
-            excerpt(a.input),
+            excerpt(prefixes.shown(a.input)),
         )
         for a in page.approvals
     ]
@@ -54,7 +55,7 @@ async def show(
         ("State", found.state),
         ("By", found.decided_by),
     ]
-    cli.show(found, Table(fields), "", visible(found.input))
+    cli.show(found, Table(fields), "", visible(prefixes.shown(found.input)))
 
 
 @commands.add("rules")
@@ -95,4 +96,6 @@ async def full_access(
 
 
 def _covered(rule: ApprovalRule) -> str:
-    return "(any)" if rule.input is None else excerpt(rule.input, 200) + " …" * rule.is_prefix
+    if rule.input is None:
+        return "(any)"
+    return excerpt(prefixes.shown(rule.input), 200) + " …" * rule.is_prefix

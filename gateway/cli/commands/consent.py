@@ -7,6 +7,7 @@ from gateway.cli.registry import Commands
 from gateway.cli.terminal.output import excerpt
 from gateway.cli.topics import Topic
 from gateway.client import Client
+from harness.access import prefixes
 from harness.access.records import Approval, Remember
 
 commands = Commands(topic=Topic.MESSAGES)
@@ -34,11 +35,11 @@ async def allow(
     allowed = await client.call(
         "approval.decide", Approval, item_id=number, allow=True, remember=remember, prefix=prefix
     )
-    cli.show(allowed, f"Allowed: {excerpt(allowed.input, 200)}")
+    cli.show(allowed, f"Allowed: {excerpt(prefixes.shown(allowed.input), 200)}")
 
 
 @commands.add("deny")
 async def deny(cli: Invocation, client: Client, number: Number) -> None:
     """Refuse what a bot asked approval for."""
     denied = await client.call("approval.decide", Approval, item_id=number, allow=False)
-    cli.show(denied, f"Denied: {excerpt(denied.input, 200)}")
+    cli.show(denied, f"Denied: {excerpt(prefixes.shown(denied.input), 200)}")

@@ -9,6 +9,9 @@ import { note } from "../ui/text.js";
 import { VERBATIM } from "../ui/typing.js";
 import { choices, decision } from "./actions.js";
 
+/** The line by which a command goes to its folder. Rules hold it, so a stored input has it. */
+export const TO_FOLDER = /^cd -- ((?:~\/)?(?:[\w@%+=:,./-]+|(?:'[^']*'|"'")+)) \|\| exit \d+\n/;
+
 /** The host that a power opens, if it is of that kind. @param {string} power */
 const hostOf = (power) => power.match(/^open (\S+)$/)?.[1];
 
@@ -195,11 +198,7 @@ const terms = component("approval-terms", (self, life, item_id) => {
 function byPrefix(item_id, command) {
   const label = t("The first words of the command", "命令开头的几个词");
   const words = h("input", { "aria-label": label, ...VERBATIM });
-  words.value = command
-    .replace(/^cd -- .*\n/, "")
-    .trim()
-    .split(/\s+/, 2)
-    .join(" ");
+  words.value = command.replace(TO_FOLDER, "").trim().split(/\s+/, 2).join(" ");
   const allow = () => decide(item_id, true, undefined, words.value);
   return h(
     "div",

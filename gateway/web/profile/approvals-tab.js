@@ -1,7 +1,7 @@
 /** What a bot may do unasked, and every call that needed approval. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Approval, ApprovalRule, Bot } from "../protocol.js" */
-import { describePower, describeWish } from "../cards/approval.js";
+import { describePower, describeWish, TO_FOLDER } from "../cards/approval.js";
 import { BY_RESTART, VERDICTS } from "../chat/notice-row.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
@@ -20,7 +20,9 @@ const UNSEEN = /[^\P{C}\n\t]|[^\P{Z} ]/gu;
 
 /** With what a reader would not see spelled out, as on the card. @param {string} input */
 const visible = (input) =>
-  input.replace(UNSEEN, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
+  input
+    .replace(TO_FOLDER, "cd $1 &&\n")
+    .replace(UNSEEN, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function approvalsTab(life, bot) {
