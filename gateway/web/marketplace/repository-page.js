@@ -77,7 +77,8 @@ function commitCard({ commit, subject, author, committed_at }) {
   return h(
     "div",
     { class: "card" },
-    h("p", { class: "prose" }, t("Commit ", "提交 "), h("code", {}, commit)),
-    facts(subject, author, committed_at && moment(committed_at)),
+    h("p", { class: "prose", dir: "auto" }, subject),
+    facts(author, committed_at && moment(committed_at)),
+    note(t("Commit ", "提交 "), h("code", {}, commit)),
   );
 }

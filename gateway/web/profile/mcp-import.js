@@ -4,7 +4,7 @@ import { fill, h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { call, Refusal } from "../core/rpc.js";
 import { field } from "../ui/controls.js";
-import { explain } from "../ui/errors.js";
+import { explain, withoutCommands } from "../ui/errors.js";
 import { openForm } from "../ui/overlays.js";
 import { note } from "../ui/text.js";
 import { VERBATIM } from "../ui/typing.js";
@@ -66,6 +66,10 @@ function openChoice(bot_id, text, rows) {
   );
 }
 
+/** @param {string} obstacle */
+const whyNot = (obstacle) =>
+  t(withoutCommands(obstacle), `无法导入。（${withoutCommands(obstacle)}）`);
+
 /** @param {McpEntry} entry @param {boolean} replace */
 function entryRow({ name, shown, set_up, obstacle, blanks = [], folders = [] }, replace) {
   /** @param {boolean} [checked] */
@@ -87,7 +91,9 @@ function entryRow({ name, shown, set_up, obstacle, blanks = [], folders = [] }, 
     field(
       name,
       chosen,
-      replace ? t("It replaces the one of this name.", "会替换同名的服务器。") : obstacle,
+      replace
+        ? t("It replaces the one of this name.", "会替换同名的服务器。")
+        : obstacle && whyNot(obstacle),
     ),
     shown && h("p", { class: "prose" }, h("code", {}, shown)),
     asked.map((each) => field(each.name, each.input, each.hint)),

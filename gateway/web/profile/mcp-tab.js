@@ -78,16 +78,20 @@ function serverCard(server) {
       "div",
       { class: "row wrap" },
       h("div", { class: "row grow" }, h("h3", { class: "prose" }, name), trust),
-      server.sign_in &&
-        button(t("Sign in", "登录"), () => openSignIn(server), {
-          class: server.sign_in === "done" ? null : "primary",
-          "aria-label": t(`Sign in to ${name}`, `登录 ${name}`),
+      h(
+        "div",
+        { class: "row" },
+        server.sign_in &&
+          button(t("Sign in", "登录"), () => openSignIn(server), {
+            class: server.sign_in === "done" ? null : "primary",
+            "aria-label": t(`Sign in to ${name}`, `登录 ${name}`),
+          }),
+        button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
+        button(t("Edit", "编辑"), () => openServerOptions(server), {
+          "aria-label": t(`Edit ${name}`, `编辑 ${name}`),
         }),
-      button(t("Test", "测试"), test, { "aria-label": t(`Test ${name}`, `测试 ${name}`) }),
-      button(t("Edit", "编辑"), () => openServerOptions(server), {
-        "aria-label": t(`Edit ${name}`, `编辑 ${name}`),
-      }),
-      iconButton("trash", t(`Remove ${name}`, `删除 ${name}`), remove),
+        iconButton("trash", t(`Remove ${name}`, `删除 ${name}`), remove),
+      ),
     ),
     purpose && h("p", { dir: "auto" }, purpose),
     h("p", { class: "muted" }, h("code", {}, origin ?? commandLine(command))),
@@ -96,7 +100,7 @@ function serverCard(server) {
     machine && note(t(`It is on the Machine ${machine}.`, `它在机器 ${machine} 上。`)),
     secrets && note(t(`Kept secret: ${secrets}`, `已保密：${secrets}`)),
     testOutcome(),
-    toolList(server),
+    server.sign_in !== "needed" && toolList(server),
   );
 }
 
