@@ -247,6 +247,7 @@ class View(StrEnum):
     MCP_SERVERS = "mcp-servers"
     MEMORY = "memory"
     MODELS = "models"
+    PLUGINS = "plugins"
     PROVIDERS = "providers"
     ROSTER = "roster"
     SANDBOXES = "sandboxes"

@@ -5,7 +5,8 @@ class Refusal(Exception):
     """A request that was turned down and changed nothing.
 
     `code` is stable and kebab-case, `message` is a sentence that says what to do, and `details`
-    are machine-readable extras. All three reach RPC clients and models unchanged.
+    are machine-readable extras. All three reach RPC clients and models unchanged. The detail
+    `on_host` is for repairs in a terminal: the ids, paths and raw errors that no screen shows.
     """
 
     def __init__(self, code: str, message: str, **details: object) -> None:
@@ -13,6 +14,11 @@ class Refusal(Exception):
         self.code = code
         self.message = message
         self.details = details
+
+    def __str__(self) -> str:
+        """For a terminal or a log."""
+        on_host = self.details.get("on_host")
+        return f"{self.message} {on_host}" if on_host else self.message
 
     def __reduce__(self) -> tuple[object, ...]:
         """Lets it come back from a worker process."""

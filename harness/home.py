@@ -110,6 +110,15 @@ class Home:
     def memory(self, bot_id: BotId) -> Path:
         return self.memories / bot_id
 
+    def old_history(self, bot_id: BotId, number: int) -> Path:
+        """Holds a `.git` that was set aside. A backup takes it for a Memory with no files."""
+        return self.memories / f"old-history-{number}-{bot_id}"
+
+    def all_of_memory(self, bot_id: BotId) -> list[Path]:
+        """The folders that go when its Memory is deleted."""
+        old = sorted(self.memories.glob(f"old-history-*-{bot_id}"))
+        return [self.memory(bot_id), self.published(bot_id), *old]
+
     @cached_property
     def skills(self) -> Path:
         """Those that every bot has."""

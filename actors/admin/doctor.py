@@ -170,7 +170,8 @@ async def _memories(runtime: Runtime) -> list[Finding]:
             f"Memory of {name}",
             False,
             "Its history cannot be read.",
-            "To start a new history and keep the files, move the .git folder out of the Memory.",
+            "Start a new history, which keeps the files and sets the old one aside. Use "
+            f"`botharness memory new-history {shlex.quote(name)}`.",
             bot_id=ids[name],
             on_host=f"{fault.rstrip('.')}. See `git -C {shlex.quote(str(folders[name]))} fsck`.",
         )

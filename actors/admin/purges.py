@@ -94,7 +94,7 @@ async def _remove_memory(runtime: Runtime, bot_id: BotId) -> None:
         with refusing_file_errors():
             await trio.to_thread.run_sync(temporary.clear, home)
             await trio.to_thread.run_sync(ledger.add, home, [entry])
-            for folder in (home.memory(bot_id), home.published(bot_id)):
+            for folder in home.all_of_memory(bot_id):
                 await trio.to_thread.run_sync(remove_tree, folder)
         await runtime.database.write(partial(purging.note_applied, entry=entry))
 

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
+from itertools import count
 from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, TypeVarTuple
@@ -144,6 +145,20 @@ class Memories:
                 await trio.to_thread.run_sync(creating.hold_place, folder, bot.persona)
                 raise
             await self._scan(bot_id, gently=False)
+
+    async def start_anew(self, bot_id: BotId) -> Path:
+        """Returns where its history now is. The files stay, as uncommitted changes."""
+        async with self._locks[bot_id]:
+            if not self.exists(bot_id):
+                raise Refusal("not-found", "That Memory has no history yet.")
+            bot = self.database.peek(partial(bots.get, id_or_name=bot_id))
+            taken = self.home.all_of_memory(bot_id)
+            places = (self.home.old_history(bot_id, number) for number in count(1))
+            aside = next(each for each in places if each not in taken)
+            with trio.CancelScope(shield=True), _limited(LOCAL_SECONDS):
+                folder = self.home.memory(bot_id)
+                await self.workers.run(creating.start_anew, folder, bot.persona, bot.name, aside)
+            return aside
 
     async def _scan(self, bot_id: BotId, *, gently: bool) -> None:
         peek, began, calls = self.database.peek, time.time(), self._calls[bot_id]

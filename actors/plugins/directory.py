@@ -51,17 +51,18 @@ class Plugins:
     async def every(self) -> list[Plugin]:
         """Those that are installed or enabled, by name."""
         users, installed = self._database.peek(registry.users), await in_thread(_installed)
-        return [
-            msgspec.structs.replace(await self.look_at(name), bot_ids=users.get(name, ()))
-            for name in sorted({*users, *installed})
-        ]
+        found = [await self.look_at(name) for name in sorted({*users, *installed})]
+        return self._database.peek(lambda db: [registry.with_users(db, each) for each in found])
 
     async def look_at(self, name: str) -> Plugin:
         """As it is on disk now, with an offer or a problem."""
         try:
             return await self.load(name)
         except Refusal as refusal:
-            return Plugin(name, str(refusal.details.get("package", "")), None, refusal.message)
+            package, on_host = (refusal.details.get(each) for each in ("package", "on_host"))
+            return Plugin(
+                name, str(package or ""), None, refusal.message, str(on_host) if on_host else None
+            )
 
     async def load(self, name: str) -> Plugin:
         """In a new process. Raises `not-found`, `name-clash` or `plugin-broken`."""
@@ -74,7 +75,9 @@ class Plugins:
                 raise registry.clash(what, f"the toolset {name} of {_HOST}")
             registry.require_distinct(plugin, self._tools.own_names, _HOST)
         except Refusal as refusal:
-            raise Refusal(refusal.code, refusal.message, package=plugin.package) from None
+            raise Refusal(
+                refusal.code, refusal.message, **refusal.details, package=plugin.package
+            ) from None
         return plugin
 
     def start_anew(self, name: str) -> None:
@@ -117,6 +120,7 @@ class Plugins:
 
     async def _offer(self, plugin: Plugin, target: str) -> PluginOffer:
         why, workers = f"it took over {LOAD_SECONDS} seconds to load", self._workers(plugin.name)
+        details = {}
         if not _NAME.fullmatch(plugin.name):
             raise _broken(plugin, "its entry point's name must be up to 40 of a to z, 0 to 9, _, -")
         try:
@@ -124,21 +128,22 @@ class Plugins:
                 outcome = await workers.run(inside.describe, target)
                 if not outcome.code:
                     return msgspec.json.decode(outcome.text, type=PluginOffer)
-                why = clip(self._secrets.redactor(SessionId(""))(outcome.text), 300)
+                why = "its code has an error"
+                details["on_host"] = clip(self._secrets.redactor(SessionId(""))(outcome.text), 300)
         except Refusal:
             why = "its process ended while it loaded"
         finally:
             with trio.CancelScope(shield=True):
                 await workers.stop()
-        raise _broken(plugin, why)
+        raise _broken(plugin, why, **details)
 
     def _workers(self, name: str) -> Workers:
         return Workers(self._home, self._parent, mint(f"plugin {name}"))
 
 
-def _broken(plugin: Plugin, why: str) -> Refusal:
-    sentence = f"The host cannot load {registry.titled(plugin)}: {why.rstrip('.')}."
-    return Refusal("plugin-broken", f"{sentence} Repair or reinstall it.")
+def _broken(plugin: Plugin, why: str, **details: str) -> Refusal:
+    sentence = f"The host cannot load {registry.titled(plugin)}: {why}."
+    return Refusal("plugin-broken", f"{sentence} Repair or reinstall it.", **details)
 
 
 async def _entry_point(name: str) -> EntryPoint:

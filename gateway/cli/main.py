@@ -74,7 +74,7 @@ def main() -> None:
 
 
 def _report(refusal: Refusal) -> None:
-    remark(f"Error: {refusal.message} ({refusal.code})")
+    remark(f"Error: {refusal} ({refusal.code})")
     if "--json" in sys.argv:
         print_json({"error": {"code": refusal.code, "message": refusal.message, **refusal.details}})
 

@@ -36,6 +36,7 @@ from harness.memory.records import (
     MemoryHistory,
     MemoryStatus,
     MemoryTree,
+    NewHistory,
     Restored,
     Synced,
     Unpublished,
@@ -301,6 +302,23 @@ async def memory_restore(
         else:
             change = memories.run(bot, checkpoints.restore_commit, _human(peer), commit)
         return await _told(peer, bot, change)
+
+
+@methods.add("memory.new_history")
+async def memory_new_history(peer: Peer, *, bot_id: BotRef) -> NewHistory:
+    """For a damaged Memory: start a history from the files as they are, with no remote.
+
+    The old one is set aside with its branches and checkpoints. Only deleting the Memory removes it.
+    """
+    bot, memories = _bot(peer, bot_id), peer.runtime.memories
+
+    async def start() -> NewHistory:
+        aside = await memories.start_anew(bot)
+        with tolerating(bot):
+            await memories.run(bot, commits.commit, _human(peer), "Keep the files as they were")
+        return NewHistory(str(aside))
+
+    return await _told(peer, bot, start())
 
 
 def _bot(peer: Peer, id_or_name: str) -> BotId:

@@ -1,8 +1,6 @@
 from functools import partial
 from typing import Annotated
 
-from msgspec import structs
-
 from gateway.protocol import Done
 from gateway.rpc.peer import Peer
 from gateway.rpc.registry import BotRef, Methods
@@ -33,7 +31,7 @@ async def plugin_enable(peer: Peer, *, bot_id: BotRef, name: _Name) -> Plugin:
     def enable(tx: Tx) -> Plugin:
         registry.enable(tx, bot.bot_id, plugin)
         registry.refresh(tx, plugin)  # Other bots that have it call the same code.
-        return structs.replace(plugin, bot_ids=registry.users(tx)[name])
+        return registry.with_users(tx, plugin)
 
     peer.runtime.plugins.start_anew(name)
     return await database.write(enable)

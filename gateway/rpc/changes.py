@@ -34,6 +34,7 @@ from harness.messaging.channels import ChannelChanged
 from harness.messaging.posting import MessagePosted, MessageRevised
 from harness.messaging.reading import AllRead, ReadMoved
 from harness.models.registry import ModelsChanged
+from harness.plugins.registry import PluginsChanged
 from harness.providers.accounts import BridgesChanged
 from harness.roleplay.library.assets import LibraryChanged
 from harness.roleplay.stories.records import StoryRevised
@@ -71,6 +72,7 @@ _STALE: dict[type[Fact], set[View]] = {
     MessagePosted: {View.ROSTER, View.HUMAN_INBOX},
     MessageRevised: {View.ROSTER, View.HUMAN_INBOX},
     ModelsChanged: {View.MODELS},
+    PluginsChanged: {View.PLUGINS},
     PolicyChanged: {View.ATTENTION},
     AllRead: {View.ROSTER, View.HUMAN_INBOX},
     ReadMoved: {View.ROSTER, View.HUMAN_INBOX},

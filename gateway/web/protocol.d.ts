@@ -224,6 +224,7 @@ export type ModelTried = { "seconds": number; "usage": Usage | null; "called_too
 export type MouseInput = { "type": "mouse"; "action": "down" | "move" | "up"; "x": number; "y": number; "button"?: "left" | "right" | null; "clicks"?: number };
 export type NavigateInput = { "type": "navigate"; "url": string; "new_tab"?: boolean };
 export type NewApiToken = { "token_id": string; "bot_id": string; "name": string; "access": Access; "created_at": number; "works": boolean; "token": string };
+export type NewHistory = { "set_aside_at": string };
 export type Noted = { "type": "noted"; "note": any };
 export type Notice = { "code": string; "session_id"?: string | null; "status"?: number | null; "bot_id"?: string | null; "item_id"?: string | null; "options"?: Array<string> };
 export type NumberedEntry = { "entry_id": number; "revision": number; "entry": LoreEntry };
@@ -253,7 +254,7 @@ export type Plan = { "orchestrator": Route; "assignments"?: Array<Route>; "fallb
 export type Platform = { "name": string; "title": string; "base_url": string; "credentials": Array<Credential>; "capabilities": Capabilities; "steps": Array<string>; "manifest"?: string | null; "pairs"?: boolean };
 export type PlatformInfo = { "platform": Platform; "defaults": Defaults };
 export type PlatformList = { "platforms": Array<PlatformInfo> };
-export type Plugin = { "name": string; "package": string; "offer"?: PluginOffer | null; "problem"?: string | null; "bot_ids"?: Array<string> };
+export type Plugin = { "name": string; "package": string; "offer"?: PluginOffer | null; "problem"?: string | null; "on_host"?: string | null; "bot_ids"?: Array<string>; "open_to_by_bot"?: Record<string, Access> };
 export type PluginList = { "plugins": Array<Plugin> };
 export type PluginOffer = { "summary": string; "tools": Array<ToolSpec>; "open_to": Access; "secrets": Array<string>; "timeout_seconds": number };
 export type Policies = { "rules"?: Array<PortableRule>; "triggers"?: Array<Trigger>; "schedules"?: Array<PortableSchedule> };
@@ -416,7 +417,7 @@ export type UsageReport = { "since": string; "until": string; "rows": Array<Usag
 export type UsageRow = { "key": Record<string, string>; "spending": Spending; "cache_share": number | null };
 export type Via = { "audience_id": string; "access": Access; "platform": string; "conversation": string };
 export type ViaList = { "audiences": Array<Via> };
-export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "computer" | "grants" | "human-inbox" | "library" | "machines" | "mcp-servers" | "memory" | "models" | "providers" | "roster" | "sandboxes" | "schedules" | "secrets" | "settings" | "stories";
+export type View = "approvals" | "assignments" | "attention" | "bots" | "browser" | "computer" | "grants" | "human-inbox" | "library" | "machines" | "mcp-servers" | "memory" | "models" | "plugins" | "providers" | "roster" | "sandboxes" | "schedules" | "secrets" | "settings" | "stories";
 export type ViewsChanged = { "views": Array<View>; "channel_ids"?: Array<string> | null; "bot_ids"?: Array<string> | null };
 export type Waited = { "progress": Progress; "revision": number };
 export type Wake = "context-only" | "digest" | "next-harvest" | "silent" | "wake-now";
@@ -587,6 +588,7 @@ export interface Methods {
   "memory.diff": [{ "bot_id": string; "revision"?: string | null; "path"?: string | null }, MemoryDiff];
   "memory.file": [{ "bot_id": string; "path": string; "revision"?: string | null }, MemoryFile];
   "memory.history": [{ "bot_id": string; "revision"?: string | null; "path"?: string | null; "all_branches"?: boolean; "limit"?: number; "cursor"?: string | null }, MemoryHistory];
+  "memory.new_history": [{ "bot_id": string }, NewHistory];
   "memory.publish": [{ "bot_id": string; "digests": Record<string, string> }, Done];
   "memory.recall": [{ "bot_id": string; "query": string; "limit"?: number }, Recollection];
   "memory.restore": [{ "bot_id": string; "checkpoint_id"?: number | null; "commit"?: string | null }, Restored];

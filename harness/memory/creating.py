@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.errors import Refusal
-from harness.files import remove_tree, swap_in, write_private
+from harness.files import remove_tree, swap_in, sync_folder, write_private
 from harness.memory import branches, commits, operations, remotes
 from harness.memory.records import PERSONA
 
@@ -45,6 +45,21 @@ def create(folder: Path, persona: str, author: str) -> None:
             swap_in(staged / ".git", folder / ".git")
         else:
             swap_in(staged, folder)
+
+
+def start_anew(folder: Path, persona: str, author: str, aside: Path) -> None:
+    """Its `.git` moves into the new folder `aside`, once another is ready to take its place.
+
+    A crash between the two renames leaves a folder that `create` completes.
+    """
+    with _staging(folder) as staged:
+        operations.perform(staged, _first_commit, persona, author)
+        with operations.explaining(folder):
+            aside.mkdir(mode=0o700)
+            sync_folder(aside.parent)
+            swap_in(folder / ".git", aside / ".git")
+            hold_place(folder, persona)
+            swap_in(staged / ".git", folder / ".git")
 
 
 def create_filled(folder: Path, persona: str, author: str, fill: Callable[[Path], None]) -> None:

@@ -16,6 +16,7 @@ def faults(folders: Mapping[str, Path]) -> dict[str, str]:
         try:
             if is_created(folder):
                 memory = Repository(folder)
+                memory.git.index.read()
                 if memory.head:
                     memory.tree(memory.tree_of(memory.head))
         except (GitError, OSError, KeyError, ValueError) as error:

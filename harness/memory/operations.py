@@ -64,8 +64,9 @@ def explaining(folder: Path) -> Iterator[None]:
             ) from None
         raise Refusal(
             "memory-broken",
-            f"Git failed in {folder}: {clip(printable(str(error)), 300)}. The Human can repair "
-            "it there; with `.git` moved away, the files start a new history.",
+            "Git cannot use this Memory's history. Its files are kept, and a new history can "
+            "start from them. The Human does that with `botharness memory new-history`.",
+            on_host=f"Git failed in {folder}: {clip(printable(str(error)), 300)}",
         ) from None
 
 

@@ -152,6 +152,10 @@ class CheckpointList(Struct, frozen=True):
     checkpoints: list[Checkpoint]
 
 
+class NewHistory(Struct, frozen=True):
+    set_aside_at: str  # The folder that holds the old `.git`.
+
+
 class Restored(Struct, frozen=True):
     undo_checkpoint_id: int
     kept_branch: str | None  # Holds the commits that the restore took off their branch.

@@ -24,7 +24,10 @@ class Plugin(Struct, frozen=True):
     package: str
     offer: PluginOffer | None = None
     problem: str | None = None  # Why there is no offer.
+    on_host: str | None = None  # The raw error behind the problem, for repairs in a terminal.
     bot_ids: tuple[BotId, ...] = ()  # Those for which it is enabled.
+    # What holds for each of those that has its tools. A new version's offer may be wider.
+    open_to_by_bot: dict[BotId, Access] = {}
 
 
 class PluginList(Struct, frozen=True):

@@ -16,7 +16,11 @@ from harness.messaging import posting
 from harness.messaging.records import Notice
 from harness.plugins.records import Plugin, PluginOffer
 from harness.quoting import clip
-from harness.store.transaction import Db, Tx, as_json
+from harness.store.transaction import Db, Fact, Tx, as_json
+
+
+class PluginsChanged(Fact, frozen=True):
+    pass
 
 
 def enable(tx: Tx, bot_id: BotId, plugin: Plugin) -> None:
@@ -34,6 +38,7 @@ def enable(tx: Tx, bot_id: BotId, plugin: Plugin) -> None:
         plugin.package,
         as_json(plugin.offer),
     )
+    tx.publish(PluginsChanged())
 
 
 def disable(tx: Tx, bot_id: BotId, name: str) -> None:
@@ -41,6 +46,7 @@ def disable(tx: Tx, bot_id: BotId, name: str) -> None:
         raise Refusal(
             "not-found", f"That bot has no plugin {clip(name, 80)!r}. See `botharness plugin list`."
         )
+    tx.publish(PluginsChanged())
 
 
 def disable_all(tx: Tx, bot_id: BotId) -> None:
@@ -61,6 +67,7 @@ def refresh(tx: Tx, plugin: Plugin) -> None:
                 words = shlex.join(["botharness", "plugin", "enable", bot.name, plugin.name])
                 text = f"{bot.name} has lost a toolset. {refusal.message} Then run `{words}`."
                 posting.notify(tx, bot.dm_channel_id, Notice("plugin-broken"), text)
+                tx.publish(PluginsChanged())
 
 
 def _no_wider(db: Db, bot_id: BotId, plugin: Plugin) -> Plugin:
@@ -85,6 +92,16 @@ def users(db: Db) -> dict[str, tuple[BotId, ...]]:
     """By the plugin's name."""
     rows = db.rows("SELECT name, group_concat(bot_id, ' ') FROM bot_plugins GROUP BY name")
     return {name: tuple(ids.split()) for name, ids in rows}
+
+
+def with_users(db: Db, plugin: Plugin) -> Plugin:
+    sql = "SELECT bot_id, offer ->> 'open_to' FROM bot_plugins WHERE name = ?"
+    rows = db.rows(sql, plugin.name)
+    return structs.replace(
+        plugin,
+        bot_ids=tuple(bot_id for bot_id, _ in rows),
+        open_to_by_bot={bot_id: Access(open_to) for bot_id, open_to in rows if open_to},
+    )
 
 
 def require_distinct(plugin: Plugin, taken: Iterable[str], owner: str) -> None:

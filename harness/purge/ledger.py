@@ -76,7 +76,7 @@ def checkpoint(home: Home) -> bytes:
 
 def merge(home: Home, checkpoint: bytes) -> None:
     """Add what the ledger lacks. The host applies it when it next opens the database."""
-    add(home, _decode(checkpoint, "the backup"))
+    add(home, _decode(checkpoint, "the profile that is being replaced"))
 
 
 def add(home: Home, new: Iterable[Entry]) -> None:
@@ -91,6 +91,7 @@ def _decode(content: bytes, where: str) -> list[Entry]:
     except msgspec.DecodeError as error:
         raise Refusal(
             "ledger-damaged",
-            f"The Purge Ledger in {where} cannot be read ({error}). Without it, purged text could "
-            "come back. Replace it with a good copy.",
+            "The record of what was purged is damaged. Without it, purged text could come back. "
+            "Replace it with a good copy.",
+            on_host=f"It is the Purge Ledger in {where} ({error}).",
         ) from None

@@ -53,8 +53,7 @@ def plan_whole(db: Db, home: Home, entry: ledger.Entry) -> list[Step]:
     if entry.bot_id:
         planned += closing.erase(db, home, entry.bot_id)
     if entry.memory_of and bots.names(db, {entry.memory_of}):  # Else it may be any path.
-        folders = [home.memory(entry.memory_of), home.published(entry.memory_of)]
-        planned += steps.chores(steps.removals(folders))
+        planned += steps.chores(steps.removals(home.all_of_memory(entry.memory_of)))
     return planned
 
 

@@ -10,7 +10,7 @@ BEYOND_RECALL = (
     "Backups and exports that were already made, and any other copy of a granted folder.",
     "What was sent to a model's provider, another platform or an MCP server.",
     "Files on a Machine, and what a browser keeps, such as its history.",
-    "The Git history of a Memory or a granted folder, and their remotes.",
+    "The Git history of a Memory or a granted folder, even one set aside, and their remotes.",
     "What a bot said about it in its own words, in a later turn.",
     "Snapshots of the disk, and the blocks that it has freed.",
 )

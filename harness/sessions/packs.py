@@ -60,8 +60,9 @@ class Opened:
         except zstd.ZstdError as error:
             raise Refusal(
                 "log-damaged",
-                f"The log of {session_id} is damaged from event {first_seq} on ({error}). "
-                "Check the disk. A backup from before the damage has it whole.",
+                "Part of this Session's log is damaged. Check the disk. A backup from before the "
+                "damage has it whole.",
+                on_host=f"It is that of {session_id}, from event {first_seq} on ({error}).",
             ) from None
         self._session_id = session_id
         self._first_seq = first_seq

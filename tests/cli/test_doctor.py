@@ -28,6 +28,11 @@ async def test_doctor_names_each_fault_with_its_fix(world, quick):
     assert str(control.parent) in memory["on_host"]
     assert "/" not in memory["detail"] + memory["fix"]
 
+    assert str(control.parent) in (await quick.fails("memory-broken", "memory", "log", "Ada")).err
+    await quick.fails("confirmation-required", "memory", "new-history", "Ada")
+    await quick("memory", "new-history", "Ada", "--yes")
+    assert "FAIL Memory of Ada" not in failures(await quick.fails("unhealthy", "doctor"))
+
 
 async def test_doctor_says_how_to_start_a_host_that_is_down(fresh):
     assert " start" in (await fresh.fails("host-not-running", "doctor")).err

@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from harness.errors import Refusal
+from harness.home import Home
 from harness.memory import branches, browsing, checkpoints, commits, creating, scanning
 from harness.memory.operations import perform
+from harness.purge import purging
 from tests.memory.conftest import Folder
 
 
@@ -24,6 +26,33 @@ async def newest(ada):
 def created(parent):
     creating.create(parent / "memory", "", "Ada")
     return Folder(parent / "memory")
+
+
+async def test_a_new_history_keeps_the_files_and_the_old_one_until_the_memory_is_deleted(
+    world, memory, ada, elsewhere
+):
+    old_head = memory.commit({"a.md": "committed"})
+    memory.write({"b.md": "loose", ".git/index": "garbage"})
+    files, refusal = memory.files(), await ada.refusal("status")
+    assert str(memory.path) in refusal.data["on_host"] and "/" not in refusal.message
+
+    first, second = [Folder((await ada("new_history"))["set_aside_at"]) for _ in range(2)]
+    assert (memory.files(), (await ada("status"))["change_count"]) == (files, 0)
+    memory.git("fsck", "--full")
+    assert (first / ".git/index").read_text() == "garbage"
+    assert first.git("rev-parse", "HEAD") == old_head != second.git("rev-parse", "HEAD")
+
+    file, before, after = str(elsewhere / "file"), Home(elsewhere / "a"), Home(elsewhere / "b")
+    await world.call("backup.export", path=file)
+    await world.call("backup.restore", path=file, home=str(before.root))
+    assert Folder(before.memories / first.path.name).git("show", "HEAD:a.md") == "committed"
+
+    await world.call("bot.delete", bot_id="Ada", memory=True)
+    assert list(world.home.memories.iterdir()) == []
+    await world.call("backup.restore", path=file, home=str(after.root))
+    shutil.copy(world.home.purge_ledger, after.purge_ledger)
+    purging.replay(after, 0)
+    assert list(after.memories.iterdir()) == []
 
 
 async def test_a_restore_brings_everything_back_and_can_be_undone(memory, ada):

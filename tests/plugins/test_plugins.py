@@ -147,6 +147,7 @@ async def test_a_clash_names_both_and_a_broken_plugin_says_why(world, site, monk
         install(site, name, source)
         refusal = await world.refusal("plugin.enable", bot_id="Ada", name=name)
         assert refusal.code == code and all(each in str(refusal) for each in words), refusal
+        assert "not_there" not in refusal.message
     assert (await world.refusal("plugin.enable", bot_id="Ada", name="none")).code == "not-found"
     install(site, "hangs", "time.sleep(600)")
     monkeypatch.setattr(directory, "LOAD_SECONDS", 0.05)
@@ -175,4 +176,6 @@ async def test_a_start_takes_up_a_new_version_and_tells_of_one_that_is_gone(worl
     assert kept.offer.open_to == "home"
     changes, goes = (await world.call("plugin.list"))["plugins"]
     assert (changes["package"], changes["problem"]) == ("changes 1.0", None)
+    assert changes["offer"]["open_to"] == "guest"
+    assert ([*changes["open_to_by_bot"].values()], goes["open_to_by_bot"]) == (["home"], {})
     assert goes["bot_ids"] == changes["bot_ids"] and "is installed" in goes["problem"]

@@ -281,9 +281,13 @@ def test_the_ledger_only_grows_and_refuses_damage(tmp_path):
     older = ledger.checkpoint(home)
     ledger.add(home, [ledger.Entry("b", 2)])
     ledger.merge(home, older)
-    with pytest.raises(Refusal, match="cannot be read"):
+    with pytest.raises(Refusal, match="is damaged"):
         ledger.merge(home, older[:-3])
     assert [entry.purge_id for entry in ledger.entries(home)] == ["a", "b"]
+    home.purge_ledger.write_bytes(older[:-3])
+    with pytest.raises(Refusal) as refused:
+        ledger.entries(home)
+    assert str(tmp_path) in str(refused.value) and "/" not in refused.value.message
 
 
 async def test_the_hosts_sentence_stays_when_a_message_repeats_it(tmp_path):

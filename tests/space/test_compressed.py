@@ -3,10 +3,14 @@
 import json
 from math import inf
 
+import pytest
+
 from actors.host import upkeep
+from harness.errors import Refusal
 from harness.home import Home
 from harness.portability.backup import restoring, saving
 from harness.sessions import packing, stored
+from harness.sessions.packs import Opened
 from harness.store.reader import read_once
 from tests.kit.fake_model import say
 from tests.kit.waiting import pass_time
@@ -77,3 +81,9 @@ async def test_a_backup_holds_compressed_logs_unless_it_leaves_sessions_out(tmp_
         saving.save(world.home, file, sessions=sessions)
         restoring.restore(new, file)
         assert logs_of(new) == logs * sessions
+
+
+def test_a_damaged_pack_names_its_session_only_for_a_terminal():
+    with pytest.raises(Refusal, match="ses_1, from event 7") as refused:
+        Opened("ses_1", 7, b"garbage")
+    assert "ses_1" not in refused.value.message

@@ -351,6 +351,8 @@ def test_a_secret_an_api_token_and_a_plugin_are_added_and_removed(
     assert is_accessible(page)
     press(page, "Disable public")
     expect(listed).not_to_contain_text("Enabled")
+    site.call("plugin.enable", bot_id="Ada", name="public")
+    expect(listed).to_contain_text("Enabled")
 
 
 def test_rules_and_history_are_live_and_full_access_needs_a_yes_to_its_warning(site):

@@ -111,3 +111,11 @@ def test_changes_are_committed_synced_and_restored(site, tmp_path):
     submit(page, "Restore")
     expect(entry(side, "Restore the files of")).to_be_visible()
     assert (folder / "b.md").read_text() == UNRULY
+
+    (folder / ".git/index").write_text("garbage")
+    page.reload()
+    side.get_by_role("button", name="Start a new history…").click()
+    assert str(folder) not in side.inner_text()
+    submit(page, "Start a new history")
+    expect(entry(side, "Keep the files as they were")).to_be_visible()
+    assert (folder / "b.md").read_text() == UNRULY

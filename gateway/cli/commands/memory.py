@@ -252,6 +252,15 @@ async def restore(
     cli.show(done, f"Restored. To undo this, run: {undo}", *kept)
 
 
+@commands.add("new-history")
+async def new_history(cli: Invocation, client: Client, bot: BotName, yes: Yes = False) -> None:
+    """Start a damaged Memory's history again. The files stay, and the old one is set aside."""
+    warning = "The files stay. The commits, branches, checkpoints and remote are set aside."
+    cli.require_consent(warning, "Start a new history?", yes=yes)
+    done = await client.call("memory.new_history", records.NewHistory, bot_id=bot)
+    cli.show(done, f"Started a new history. The old one is in {done.set_aside_at}.")
+
+
 @commands.add("clone")
 async def clone(
     cli: Invocation,

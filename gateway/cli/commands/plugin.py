@@ -8,6 +8,7 @@ from gateway.cli.terminal.output import Table, remark
 from gateway.cli.topics import Topic
 from gateway.client import Client
 from gateway.protocol import Done
+from harness.bots.records import Bot
 from harness.plugins.records import Plugin, PluginList
 
 commands = Commands("plugin", "Give bots the tools of Python packages.", topic=Topic.WORK)
@@ -25,14 +26,15 @@ async def list_(cli: Invocation, client: Client) -> None:
             each.package,
             _tools(each),
             each.offer.open_to if each.offer else "",
-            ", ".join([(await client.bot(bot_id)).name for bot_id in each.bot_ids]),
+            ", ".join([_user(each, await client.bot(bot_id)) for bot_id in each.bot_ids]),
         )
         for each in found.plugins
     ]
     headings = ["Name", "Package", "Tools", "Open to", "Bots"]
     cli.show(found, Table(rows, headings, "No plugin is installed."))
-    for problem in filter(None, (each.problem for each in found.plugins if not cli.json)):
-        remark(problem)
+    for each in found.plugins:
+        if each.problem and not cli.json:
+            remark(" ".join(filter(None, (each.problem, each.on_host))))
 
 
 @commands.add("enable")
@@ -51,6 +53,14 @@ async def disable(cli: Invocation, client: Client, bot: BotName, name: Name) -> 
     """Take a plugin's tools from a bot."""
     done = await client.call("plugin.disable", Done, bot_id=bot, name=name)
     cli.show(done, f"{bot} no longer has {name}.")
+
+
+def _user(plugin: Plugin, bot: Bot) -> str:
+    """With what holds for it, where that is not what the package offers now."""
+    own = plugin.open_to_by_bot.get(bot.bot_id)
+    if plugin.offer is None or own is plugin.offer.open_to:
+        return bot.name
+    return f"{bot.name} ({f'open to {own}' if own else 'enable it again'})"
 
 
 def _tools(plugin: Plugin) -> str:

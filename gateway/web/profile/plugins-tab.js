@@ -6,10 +6,11 @@ import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
 import { button } from "../ui/controls.js";
+import { withoutCommands } from "../ui/errors.js";
 import { liveList } from "../ui/live-list.js";
 import { confirm } from "../ui/overlays.js";
 import { section } from "../ui/page.js";
-import { dotted, tag, titled } from "../ui/text.js";
+import { facts, note, tag, titled } from "../ui/text.js";
 
 const TITLE = t("Plugins", "插件");
 
@@ -22,7 +23,7 @@ const OPEN_TO = {
 
 /** @param {AbortSignal} life @param {Value<Bot>} bot */
 export function pluginsTab(life, { now: { bot_id } }) {
-  const found = new Resource(life, () => call("plugin.list", {}));
+  const found = new Resource(life, () => call("plugin.list", {}), ["plugins"]);
   return section(
     TITLE,
     t(
@@ -34,17 +35,20 @@ export function pluginsTab(life, { now: { bot_id } }) {
       look: "list",
       rows: (data) => data.plugins,
       keyOf: (plugin) => plugin.name,
-      build: (plugin) => pluginRow(plugin, bot_id, () => found.reload()),
+      build: (plugin) => pluginRow(plugin, bot_id),
       none: t("No plugin is installed.", "还没有安装插件。"),
     }),
   );
 }
 
-/** @param {Plugin} plugin @param {string} bot_id @param {() => Promise<void>} reload */
-function pluginRow({ name, package: from, offer, problem, bot_ids = [] }, bot_id, reload) {
+/** @param {Plugin} plugin @param {string} bot_id */
+function pluginRow(plugin, bot_id) {
+  const { name, package: from, offer, problem, bot_ids = [], open_to_by_bot = {} } = plugin;
+  /** @type {Access | undefined} */
+  const own = open_to_by_bot[bot_id];
   const isEnabled = bot_ids.includes(bot_id);
   /** @param {"plugin.enable" | "plugin.disable"} method */
-  const change = (method) => call(method, { bot_id, name }).then(reload);
+  const change = (method) => call(method, { bot_id, name });
   const secrets = offer?.secrets.join(t(", ", "、"));
   const effects = [
     t("It runs with all the rights of the host's account.", "它以主机账户的全部权限运行。"),
@@ -54,7 +58,7 @@ function pluginRow({ name, package: from, offer, problem, bot_ids = [] }, bot_id
   const enable = () =>
     confirm(
       t(`Enable ${name}?`, `启用 ${name}？`),
-      effects.filter(Boolean).join(" "),
+      effects.filter(Boolean).join(t(" ", "")),
       t("Enable", "启用"),
       () => change("plugin.enable"),
     );
@@ -64,12 +68,26 @@ function pluginRow({ name, package: from, offer, problem, bot_ids = [] }, bot_id
       })
     : offer &&
       button(t("Enable", "启用"), enable, { "aria-label": t(`Enable ${name}`, `启用 ${name}`) });
+  const again =
+    isEnabled &&
+    offer &&
+    own !== offer.open_to &&
+    button(t("Enable again…", "重新启用…"), enable, {
+      "aria-label": t(`Enable again: ${name}`, `重新启用：${name}`),
+    });
+  const openTo = isEnabled ? own : offer?.open_to;
   const tools = offer?.tools.map((each) => each.name).join(t(", ", "、"));
+  const why = problem && t(withoutCommands(problem), `无法加载。（${withoutCommands(problem)}）`);
   return h(
     "li",
     { class: "row" },
-    titled(name, problem ?? dotted(offer?.summary, tools, from), offer && OPEN_TO[offer.open_to]),
-    isEnabled && tag(t("Enabled", "已启用"), "good"),
+    titled(
+      name,
+      why ? note(why) : facts(offer?.summary, tools, from),
+      openTo && note(OPEN_TO[openTo]),
+      again,
+    ),
+    own && tag(t("Enabled", "已启用"), "good"),
     action,
   );
 }

@@ -8,11 +8,11 @@ import { Resource } from "../core/resource.js";
 import { href } from "../core/route.js";
 import { call, link, Refusal } from "../core/rpc.js";
 import { forgetPass, signIns } from "../core/sign-in.js";
+import { newHistoryButton } from "../sidebar/memory/new-history.js";
 import { button } from "../ui/controls.js";
 import { copy } from "../ui/copy.js";
 import { withoutCommands } from "../ui/errors.js";
 import { section } from "../ui/page.js";
-import { pathButton } from "../ui/path-menu.js";
 import { loading, shown, shownInPlace } from "../ui/states.js";
 import { note, tag, titled } from "../ui/text.js";
 import { actorTree } from "./actor-tree.js";
@@ -81,7 +81,8 @@ function checks() {
     const found = t(`To fix: ${faults.length}.`, `有 ${faults.length} 项需要处理。`);
     fill(summary, faults.length ? found : t("All is well.", "一切正常。"));
     const inOrder = [...faults, ...findings.filter((finding) => finding.ok)];
-    fill(results, h("ul", { class: "list items" }, inOrder.map(findingItem)));
+    const items = inOrder.map((finding) => findingItem(finding, run));
+    fill(results, h("ul", { class: "list items" }, items));
   };
   return section(
     t("Checks", "检查"),
@@ -102,9 +103,9 @@ const FIXED_IN = [
   [/^Database$/, "backup"],
 ];
 
-/** @param {Finding} finding */
-function remedy({ subject, bot_id }) {
-  if (subject.startsWith("Memory")) return pathButton({ memory_of: bot_id });
+/** @param {Finding} finding @param {() => unknown} recheck */
+function remedy({ subject, bot_id }, recheck) {
+  if (bot_id && subject.startsWith("Memory")) return newHistoryButton(bot_id, recheck);
   const tab = FIXED_IN.find(([about]) => about.test(subject))?.[1];
   const path = tab ? ["settings", tab] : bot_id && ["bot", bot_id, "mcp"];
   const label = tab === "backup" ? t("Restore a backup", "恢复备份") : t("Open", "打开");
@@ -130,8 +131,8 @@ const nameOf = (subject) =>
     .replace(/^MCP server (\S+) of (.+)/, t("$&", "$2 的 MCP 服务器 $1"))
     .replace(/^\w+/, (it) => t(it, IN_CHINESE[it] ?? it));
 
-/** @param {Finding} finding */
-function findingItem(finding) {
+/** @param {Finding} finding @param {() => unknown} recheck */
+function findingItem(finding, recheck) {
   const { subject, ok, detail, fix, caution } = finding;
   const fine = caution ? tag(t("Your choice", "你的选择")) : tag(t("Fine", "正常"), "good");
   const advice = withoutCommands(fix ?? "");
@@ -142,8 +143,8 @@ function findingItem(finding) {
       nameOf(subject),
       note(withoutCommands(detail)),
       advice && h("p", { class: "small" }, advice),
+      fix && remedy(finding, recheck),
     ),
-    fix && remedy(finding),
     ok ? fine : tag(t("Fix", "有问题"), "bad"),
   );
 }

@@ -22,9 +22,17 @@ const IN_CHINESE = {
   "model-unavailable": "无法使用这个模型，请检查密钥和模型名称。",
   "model-unreachable": "连不上这个模型，请检查地址和网络。",
   "not-found": "找不到它，可能已被删除或处理。",
+  "plugin-broken": "无法加载这个插件，请修复或重新安装。",
   "story-busy": "正在写回复，请等它写完，或先停止。",
   "story-deleted": "这个故事已删除，请先恢复。",
   "too-large": "内容超出了上限。",
+};
+
+/** These say all that the host's words do. @type {Record<string, string>} */
+const WHOLLY_IN_CHINESE = {
+  "ledger-damaged": "清除记录已损坏。没有它，已清除的文字可能重新出现。请用完好的副本替换它。",
+  "log-damaged": "这个会话的部分日志已损坏。请检查磁盘。损坏之前的备份里有完整的日志。",
+  "memory-broken": "Git 无法使用这份记忆的历史。文件都还在，可以用它们开始新的历史。",
 };
 
 // An excerpt may end inside one.
@@ -64,6 +72,7 @@ export function explain(error) {
       "此配置已迁移到另一台主机。请查看“设置 › 备份”。",
     );
   }
+  if (language === "zh" && error.code in WHOLLY_IN_CHINESE) return WHOLLY_IN_CHINESE[error.code];
   const lead = language === "zh" ? IN_CHINESE[error.code] : undefined;
   const said = withoutCommands(error.message) || error.message;
   return lead ? `${lead}（${said}）` : said;

@@ -4,7 +4,7 @@
 import { component, fill, h } from "../../core/dom.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
-import { call } from "../../core/rpc.js";
+import { call, Refusal } from "../../core/rpc.js";
 import { asked, chosen, queryTabs, routed } from "../location.js";
 import { changes } from "./changes.js";
 import { checkpointList, checkpointView } from "./checkpoints.js";
@@ -12,6 +12,7 @@ import { fileEditor } from "./file-editor.js";
 import { fileTree } from "./file-tree.js";
 import { fileView } from "./file-view.js";
 import { commitView, history } from "./history.js";
+import { newHistoryButton } from "./new-history.js";
 import { polled } from "./polling.js";
 import { remote } from "./remote.js";
 
@@ -37,9 +38,23 @@ export const memoryTab = component("memory-tab", (self, life, { botId }) => {
     count.textContent = `${data?.change_count}`;
     count.hidden = !data?.change_count;
   });
+  const repair = h(
+    "div",
+    { class: "caution stack", hidden: true },
+    h("p", {}, t("This Memory's history is damaged.", "这份记忆的历史已损坏。")),
+    h(
+      "div",
+      {},
+      newHistoryButton(botId, () => memory.status.reload()),
+    ),
+  );
+  memory.status.watch(life, ({ error }) => {
+    repair.hidden = !(error instanceof Refusal && error.code === "memory-broken");
+  });
   fill(
     self,
     bar,
+    repair,
     routed(life, KEYS, () => viewOf(memory)),
   );
 });
