@@ -4,10 +4,10 @@ import math
 import re
 import time
 from collections.abc import Mapping
-from email.utils import mktime_tz, parsedate_tz
 
 from actors.models.error_bodies import ServerError, read_error
 from actors.models.fault import ModelFault, TransientFault
+from harness import http_dates
 from harness.sessions.events import Failure, FailureCode
 
 _NO_CREDIT = re.compile(
@@ -119,8 +119,5 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             continue
         if 0 <= seconds < math.inf:
             return seconds
-    date = parsedate_tz(headers.get("retry-after", ""))
-    try:
-        return max(0, mktime_tz(date) - time.time()) if date else None
-    except (ValueError, OverflowError):
-        return None
+    date = http_dates.parse(headers.get("retry-after", ""))
+    return None if date is None else max(0, date - time.time())

@@ -1,9 +1,10 @@
 """How far a platform's clock is from the host's, by the `Date` of its answers."""
 
 from collections.abc import Callable
-from email.utils import parsedate_to_datetime
 
 import httpx2
+
+from harness import http_dates
 
 _SENT_AT = "botharness.sent_at"
 
@@ -26,9 +27,7 @@ class PlatformClock:
         request = response.request
         if request.url.host != self._host or "age" in response.headers:  # A cache's is old.
             return
-        try:
-            date = parsedate_to_datetime(response.headers.get("date", "")).timestamp()
-        except (ValueError, OverflowError):
+        if (date := http_dates.parse(response.headers.get("date", ""))) is None:
             return
         least, most = date - self._now(), date + 1 - request.extensions[_SENT_AT]
         if not least <= self.ahead <= most:

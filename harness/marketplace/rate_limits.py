@@ -1,8 +1,8 @@
 """How long an index wants to be left alone, by the rules that GitHub documents. No I/O."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+
+from harness import http_dates
 
 FIRST_SECONDS = 60
 MAX_SECONDS = 3600
@@ -16,12 +16,14 @@ def is_refusal(status: int, headers: Mapping[str, str], message: str) -> bool:
 
 def seconds_to_wait(headers: Mapping[str, str], now: float, refusals: int) -> float:
     """`refusals` counts those in a row, this answer included. It is 0 if this one was served."""
-    now = _date(headers.get("date", "")) or now  # The server's own times go by its clock.
+    now = (
+        http_dates.parse(headers.get("date", "")) or now
+    )  # The server's own times go by its clock.
     waits = []
     if refusals and (after := headers.get("retry-after", "")):
         if (seconds := _number(after)) is not None:
             waits.append(seconds)
-        elif until := _date(after):
+        elif until := http_dates.parse(after):
             waits.append(until - now)
     if _is_spent(headers) and (reset := _number(headers.get("x-ratelimit-reset", ""))):
         waits.append(reset - now + 1)
@@ -36,9 +38,3 @@ def _is_spent(headers: Mapping[str, str]) -> bool:
 
 def _number(text: str) -> float | None:
     return float(text) if text.isdecimal() else None
-
-
-def _date(text: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(text).timestamp()
-    return None

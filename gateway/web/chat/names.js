@@ -1,6 +1,8 @@
 /** What authors and Channels are called now. Messages hold ids, so a new name shows everywhere. */
 /** @import { Author, Entry, Member } from "../protocol.js" */
+
 import { component } from "../core/dom.js";
+import { inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { botOf, bots, entriesById, roster, settings } from "../core/team.js";
 
@@ -32,7 +34,7 @@ export const entryOf = (channelId) => entriesById().get(channelId);
 
 /** Up to three names, and a count of the rest. @param {string[]} names */
 export function listed(names) {
-  const [shown, rest] = [names.slice(0, 3).join(t(", ", "、")), names.length - 3];
+  const [shown, rest] = [inARow(names.slice(0, 3)), names.length - 3];
   return rest > 0 ? t(`${shown} and ${rest} more`, `${shown}等 ${names.length} 个`) : shown;
 }
 

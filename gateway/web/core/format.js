@@ -30,6 +30,9 @@ export function bytes(size) {
   return `${(size / 1024 ** power).toFixed(power ? 1 : 0)} ${["B", "KB", "MB", "GB"][power]}`;
 }
 
+/** @param {string[]} names */
+export const inARow = (names) => names.join(t(", ", "、"));
+
 /** Markdown as one line of plain text, without its loudest marks. @param {string} text */
 export const unmarked = (text) =>
   text

@@ -2,7 +2,7 @@
 /** @import { Value } from "../core/value.js" */
 /** @import { Bot, McpServer } from "../protocol.js" */
 import { h } from "../core/dom.js";
-import { counted } from "../core/format.js";
+import { counted, inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
@@ -70,7 +70,7 @@ function serverCard(server) {
       () => call("mcp.remove", { bot_id, name }),
     );
   const trust = ask ? tag(t("Asks first", "每次先询问")) : tag(t("Trusted", "已信任"), "good");
-  const secrets = secret_names.join(t(", ", "、"));
+  const secrets = inARow(secret_names);
   return h(
     "li",
     { class: "card stack server" },

@@ -1,7 +1,9 @@
 /** The tool plugins that are installed on the host, and which of them a bot has. */
 /** @import { Value } from "../core/value.js" */
 /** @import { Access, Bot, Plugin } from "../protocol.js" */
+
 import { h } from "../core/dom.js";
+import { inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
@@ -49,7 +51,7 @@ function pluginRow(plugin, bot_id) {
   const isEnabled = bot_ids.includes(bot_id);
   /** @param {"plugin.enable" | "plugin.disable"} method */
   const change = (method) => call(method, { bot_id, name });
-  const secrets = offer?.secrets.join(t(", ", "、"));
+  const secrets = inARow(offer?.secrets ?? []);
   const effects = [
     t("It runs with all the rights of the host's account.", "它以主机账户的全部权限运行。"),
     offer && OPEN_TO[offer.open_to],
@@ -76,7 +78,7 @@ function pluginRow(plugin, bot_id) {
       "aria-label": t(`Enable again: ${name}`, `重新启用：${name}`),
     });
   const openTo = isEnabled ? own : offer?.open_to;
-  const tools = offer?.tools.map((each) => each.name).join(t(", ", "、"));
+  const tools = inARow(offer?.tools.map((each) => each.name) ?? []);
   const why = problem && t(withoutCommands(problem), `无法加载。（${withoutCommands(problem)}）`);
   return h(
     "li",

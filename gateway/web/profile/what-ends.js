@@ -1,6 +1,8 @@
 /** Before a bot is deleted: what depends on it, and what its Memory holds. */
 /** @import { DependentKind, Dependents } from "../protocol.js" */
+
 import { component, fill, h } from "../core/dom.js";
+import { inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { Resource } from "../core/resource.js";
 import { call } from "../core/rpc.js";
@@ -36,7 +38,7 @@ export const whatEnds = component("what-ends", (self, life, bot_id) => {
 });
 
 /** @param {string[]} names @param {boolean} more */
-const some = (names, more) => [...names, ...(more ? ["…"] : [])].join(t(", ", "、"));
+const some = (names, more) => inARow([...names, ...(more ? ["…"] : [])]);
 
 /** @param {Dependents} dependents */
 const kindOf = ({ kind, count, names }) =>

@@ -1,10 +1,12 @@
 /** The conversations that an account's bot may hear and answer. */
 /** @import { AccountDetail, Collect, CollectionRule, ConversationKind, GrantDetail } from "../protocol.js" */
 /** @import { Value } from "../core/value.js" */
+
 import { openAccess } from "../audiences/access-form.js";
 import { ACCESS, accessTag, audienceHref, HOME } from "../audiences/wording.js";
 import { channelName, named } from "../chat/names.js";
 import { h } from "../core/dom.js";
+import { inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { href as routeHref } from "../core/route.js";
 import { call } from "../core/rpc.js";
@@ -114,7 +116,7 @@ function grantRow(granted) {
   ]);
   const collect = grant.collect ?? rules.find((rule) => !rule.thread_id)?.collect;
   const shownIn = () => {
-    const names = routes.map(channelName).join(t(", ", "、"));
+    const names = inARow(routes.map(channelName));
     return t(`Also shown in ${names}`, `同时显示在 ${names}`);
   };
   return h(

@@ -1,6 +1,8 @@
 /** The fields of a Model Plan: one model for talking, those that its work may use, and fallbacks. */
 /** @import { Model, Plan, Route } from "../protocol.js" */
+
 import { h } from "../core/dom.js";
+import { inARow } from "../core/format.js";
 import { t } from "../core/language.js";
 import { button, field, iconButton, select } from "./controls.js";
 import { note, titled } from "./text.js";
@@ -111,7 +113,7 @@ function describePlan({ orchestrator, assignments = [], fallbacks = [] }) {
   /** @param {Route} route */
   const named = ({ model, effort }) => (effort ? `${model} (${effort})` : model);
   const [talk, work, spare] = [[orchestrator], assignments, fallbacks].map((routes) =>
-    routes.map(named).join(t(", ", "、")),
+    inARow(routes.map(named)),
   );
   const usual = work
     ? t(`Talks with ${talk}; works with ${work}`, `对话用 ${talk}；任务用 ${work}`)

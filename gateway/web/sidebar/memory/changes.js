@@ -2,7 +2,7 @@
 /** @import { MemoryStatus } from "../../protocol.js" */
 /** @import { Memory } from "./memory-tab.js" */
 import { component, fill, h } from "../../core/dom.js";
-import { counted } from "../../core/format.js";
+import { counted, inARow } from "../../core/format.js";
 import { t } from "../../core/language.js";
 import { Resource } from "../../core/resource.js";
 import { call } from "../../core/rpc.js";
@@ -46,7 +46,7 @@ export const changes = component("memory-changes", (self, life, { botId: bot_id,
 export function unfinishedMerge({ merging, conflicts }) {
   if (!conflicts.length)
     return merging && note(t("Commit to finish the merge.", "提交即可完成合并。"));
-  const files = conflicts.join(t(", ", "、"));
+  const files = inARow(conflicts);
   const advice = t(
     `Both sides changed ${files}. Ask the bot to resolve that, or edit the markers out in the Memory's folder, then commit. To give up the merge, restore the checkpoint before it.`,
     `双方都修改了 ${files}。可以让 Bot 解决，或在记忆的文件夹中去掉冲突标记后提交。要放弃合并，请恢复到合并前的检查点。`,
@@ -57,5 +57,5 @@ export function unfinishedMerge({ merging, conflicts }) {
 /** @param {MemoryStatus} status */
 function leftOut({ left_out: paths }) {
   const lead = t("Too large or unreadable, so left out: ", "因过大或无法读取而未包含：");
-  return paths.length > 0 && note(lead + paths.join(t(", ", "、")));
+  return paths.length > 0 && note(lead + inARow(paths));
 }
