@@ -21,7 +21,7 @@ def audit(event, arguments):
         print("opened", arguments[0])
 
 sys.addaudithook(audit)
-runpy.run_module("gateway")
+runpy.run_module("gateway", run_name="__main__")
 """
 
 LOCK_THE_DATABASE = """
