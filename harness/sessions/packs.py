@@ -14,7 +14,13 @@ from harness.compression import zstd
 from harness.errors import Refusal
 from harness.ids import SessionId
 
-_LEVEL = 15
+_OPTIONS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 15,
+    zstd.CompressionParameter.checksum_flag: 1,
+    # The level's own tables take 17 MiB, which the allocator then keeps for each thread.
+    zstd.CompressionParameter.hash_log: 18,
+    zstd.CompressionParameter.chain_log: 18,
+}
 
 
 class Stored(NamedTuple):
@@ -49,8 +55,7 @@ def compress(events: Sequence[Stored]) -> bytes:
         for start, each in zip(starts, events, strict=False)
     ]
     plain = b"".join([msgspec.json.encode(entries), b"\n", *(each.event for each in events)])
-    option = zstd.CompressionParameter
-    return zstd.compress(plain, options={option.compression_level: _LEVEL, option.checksum_flag: 1})
+    return zstd.compress(plain, options=_OPTIONS)
 
 
 class Opened:
