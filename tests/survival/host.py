@@ -1,6 +1,6 @@
 """The real command line, after some patches: `python -m tests.survival.host PATCH,PATCH serve`.
 
-All but the first three break a guarantee on purpose, to show that a check can fail.
+All but the first four break a guarantee on purpose, to show that a check can fail.
 """
 
 import gc
@@ -48,6 +48,14 @@ def hasty():
     from actors.providers.transport import TIMING
 
     TIMING.first_backoff = TIMING.longest_backoff = 0.01
+
+
+@_patch
+def without_upkeep():
+    """When it first compresses a log depends on the clock, and that takes memory once."""
+    from actors.host import upkeep
+
+    upkeep.SOON_SECONDS = 3600
 
 
 @_patch

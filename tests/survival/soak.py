@@ -46,6 +46,12 @@ class Course(NamedTuple):
             return self.peak <= CEILINGS[self.name]
         return self.thirds[2] - self.thirds[1] <= ALLOWANCES[self.name]
 
+    @property
+    def keeps_growing(self):
+        """For a short run, where a module's first use can fall in any third."""
+        earlier = self._replace(thirds=[0, *self.thirds[:2]])
+        return not (self.levels_off or earlier.levels_off)
+
     def __str__(self):
         figures = "".join(f"{each:>12,.1f}" for each in (*self.thirds, self.peak))
         return f"{self.name:<16}{figures}  {'levels off' if self.levels_off else 'GROWS'}"
