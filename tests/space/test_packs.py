@@ -143,7 +143,7 @@ def test_a_damaged_pack_is_named_and_its_bot_still_wakes(empty):
     take_turn(tx, session_id, "new", compacts=True)
     pack_once(tx)
     tx.run("UPDATE session_packs SET events = substr(events, 1, 40)")
-    with pytest.raises(Refusal, match="damaged from event 1 on"):
+    with pytest.raises(Refusal, match=f"{session_id}, from event 1 on"):
         log.at(tx, session_id, 2)
     assert "new" in as_json(log.load(tx, session_id).entries)
 
