@@ -160,7 +160,8 @@ def test_every_place_in_a_profile_has_a_rule(tmp_path):
             place = getattr(home, name)
             if callable(place):
                 place = place(*["id"] * (place.__code__.co_argcount - 1))
-            places.add(place.relative_to(tmp_path).parts[0])
+            for each in place if isinstance(place, list) else [place]:
+                places.add(each.relative_to(tmp_path).parts[0])
     for package in ("harness", "actors", "gateway"):
         for source in (Path(__file__).parents[2] / package).rglob("*.py"):
             places.update(re.findall(r'home\.(?:real_)?root / "([^"/]+)', source.read_text()))

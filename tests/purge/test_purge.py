@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -32,8 +33,14 @@ SECRET = f'The {WORD} code is "8 1 5",\nand the {WORD} key lies under the mat. å
 
 
 def holders(home, word=WORD):
+    def read(path):
+        """Closing one of the database's files here would drop the host's locks on it."""
+        if path.name.startswith(home.database.name):
+            return subprocess.check_output(["cat", path])
+        return path.read_bytes()
+
     files = (path for path in home.root.rglob("*") if path.is_file())
-    return [path.name for path in files if word.encode() in path.read_bytes()]
+    return [path.name for path in files if word.encode() in read(path)]
 
 
 def noted(request):

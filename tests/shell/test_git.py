@@ -291,7 +291,7 @@ async def test_plain_git_is_not_disturbed_by_the_watch(ada, project):
     work = (
         f"git init -q a && git -C a {COMMIT[4:]} && git clone -q 'my library' b "
         "&& git clone -q --bare file://$PWD/a c && git -C b worktree add -q ../d "
-        "&& git -C d status -s && git -C b remote get-url origin && cp -r a e && rm -rf a b c d e"
+        "&& git -C d status -s && git -C b remote get-url origin && cp -r a e && rm -rf a d b c e"
     )
     result = await worker.run(f"for _ in 1 2 3; do {work} || exit; done")
     assert result == {"exit_status": 0, "output": f"{project}/my library\n" * 3}

@@ -236,6 +236,7 @@ def test_a_phone_opens_a_site_and_works_it_by_touch(site, shop, other_site, monk
     shows(canvas, GREEN)
 
     view.get_by_role("button", name="Close", exact=True).tap()
+    expect(view).to_be_hidden()
     expect(side).to_contain_text("Paused. Ada cannot use the browser until you resume.")
     shop.hits.clear()
     side.get_by_role("button", name="Resume").tap()
