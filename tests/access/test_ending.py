@@ -1,7 +1,10 @@
+import pytest
+
 from tests.kit.fake_model import call
 from tests.purge.test_purge import WORD, holders, purge
 
 
+@pytest.mark.slow
 async def test_archive_cancels_an_approval_and_a_purge_takes_its_input(
     world, model, rockets, needs
 ):

@@ -250,6 +250,7 @@ def test_an_ordinary_task_is_plain_text():
     assert prompt.task("Your task.", text) == f"[Host] Your task.\n\n{text}"
 
 
+@pytest.mark.slow
 async def test_a_purge_reaches_a_task_of_several_lines(world, model):
     secret = "My safe\nopens with\nplum 81 fig 93\nthen kiwi 27"
     message_id = await world.send(secret)

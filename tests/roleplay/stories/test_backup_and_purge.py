@@ -170,6 +170,7 @@ async def test_an_assets_purge_reads_only_the_stories_that_may_have_had_it(world
     assert not on_disk(world)
 
 
+@pytest.mark.slow
 async def test_a_fork_that_is_finished_after_the_plan_goes_with_its_family(world, table):
     await table.say(SECRET)
     last = (await table.ids())[-1]
@@ -185,6 +186,7 @@ async def test_a_fork_that_is_finished_after_the_plan_goes_with_its_family(world
 
 
 @pytest.mark.parametrize("what", ["message", "card", "story"])
+@pytest.mark.slow
 async def test_a_story_is_sound_after_any_command_and_the_ledger_finishes_it(
     world, tmp_path_factory, monkeypatch, what
 ):
